@@ -1,0 +1,98 @@
+"""What a search returns. The field names are the JSON names."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+Familiarity = Literal["well", "little", "none"]
+
+
+@dataclass(frozen=True, slots=True)
+class Excerpt:
+    """One passage of a note, or several neighbours merged. In a PDF, `page` is set and lines count within it."""
+
+    file_path: str
+    content: str
+    heading: str
+    line_start: int
+    line_end: int
+    page: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Result(Excerpt):
+    similarity: float
+    date: str
+    signals: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class ContributingCatalyst:
+    text: str
+    entity: str
+    contribution_count: int
+
+
+@dataclass(frozen=True, slots=True)
+class DateRange:
+    """Days, both ends included. A `strict` range filtered the notes; any other only favoured them."""
+
+    since: str | None
+    until: str | None
+    field: Literal["created", "modified"]
+    strict: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Findings:
+    query: str
+    results: list[Result]
+    top_contributing_catalysts: list[ContributingCatalyst]
+    entities: list[str]
+    familiarity: Familiarity
+    date_range: DateRange | None
+    truncated: bool
+
+
+@dataclass(frozen=True, slots=True)
+class NoteText:
+    """A note as a model may see it: no comments, markup or payloads."""
+
+    file_path: str
+    title: str
+    date: str
+    passages: list[Excerpt]
+
+
+@dataclass(frozen=True, slots=True)
+class CatalystText:
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class PetriEntity:
+    name: str
+    type: Literal["tag", "link", "folder"]
+    frequency: int
+    activity_trend: Literal["rising", "steady", "falling", "dormant"]
+    last_seen: str
+    days_since_last_seen: int
+    activity: list[int]
+    terms: list[str]
+    catalysts: list[CatalystText]
+
+
+@dataclass(frozen=True, slots=True)
+class Petri:
+    """Each entity's `activity` counts its notes in equal periods from `first_date` to `last_date`."""
+
+    notes: int
+    first_date: str | None
+    last_date: str | None
+    entities: list[PetriEntity]
+
+
+@dataclass(frozen=True, slots=True)
+class RelatedNote(Excerpt):
+    similarity: float
+    shared_entities: list[str]
+    linked: bool
