@@ -1,0 +1,1 @@
+"""Which files of a vault count, and what each one says."""

@@ -1,0 +1,120 @@
+"""The one exclusion policy, shared by the compiler, search and every tool."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+import xxhash
+
+from enzyme.errors import EnzymeError
+from enzyme.vault.settings import CONFIG, IGNORE_FILE, Settings, load_settings
+
+FILTER_TIMEOUT_SECONDS = 1
+
+
+def fold(name: str) -> str:
+    """Names compare without letter case or accent encoding, as in Obsidian."""
+    return unicodedata.normalize("NFC", name).lower()
+
+
+def tag_family(tag: str) -> list[str]:
+    """`a/b/c` is also tagged `a` and `a/b`."""
+    parts = tag.split("/")
+    return ["/".join(parts[:depth]) for depth in range(1, len(parts) + 1)]
+
+
+class Rule(NamedTuple):
+    source: str
+    text: str
+    matches: Callable[[str], object]
+    excludes: bool
+
+
+class Policy:
+    def __init__(self, vault: Path, settings: Settings) -> None:
+        self.vault = vault
+        self.settings = settings
+        self.excluded_tags = {fold(tag).strip("#/") for tag in settings.exclude_tags}
+        self._include = _gitignore(CONFIG, settings.include)
+        self._written = [_gitignore(CONFIG, settings.exclude), _gitignore(IGNORE_FILE, settings.ignore_lines)]
+        self._obsidian = [_obsidian_filter(text) for text in settings.obsidian_filters]
+        self._templates = tuple(f"{fold(path).strip('/').removesuffix('.md')}/" for path in settings.templates)
+        rules = (settings.include, settings.exclude, settings.ignore_lines, settings.obsidian_filters, self._templates)
+        self.fingerprint = xxhash.xxh3_128_hexdigest(ascii((rules, sorted(self.excluded_tags))).encode())
+
+    @classmethod
+    def load(cls, vault: Path) -> "Policy":
+        return cls(vault, load_settings(vault))
+
+    def allows(self, path: str) -> bool:
+        """Whether the rules about paths let this vault-relative file through."""
+        path = fold(path)
+        if path.startswith((".", "/")) or "/." in path or f"{path.removesuffix('.md')}/".startswith(self._templates):
+            return False
+        if self._include and not _selects(self._include, path):
+            return False
+        # Each source is judged alone, so a `!` in one cannot undo another's rule.
+        return not any(_selects(rules, path) for rules in (*self._written, self._obsidian) if rules)
+
+    def allows_tags(self, tags: Iterable[str]) -> bool:
+        return not self.excluded_tags or all(self.excluded_tags.isdisjoint(tag_family(tag)) for tag in tags)
+
+    def allows_file(self, path: str) -> bool:
+        """Both kinds of rule, applied to the file as it is on disk now."""
+        if not self.allows(path):
+            return False
+        if not self.excluded_tags or not os.path.isfile(self.vault / path):
+            return True
+        from enzyme.vault.reader import read_note
+
+        try:
+            note = read_note(self.vault / path, path)
+        except OSError:
+            return False
+        return self.allows_tags(note.tags + note.doubtful_tags)
+
+    def idle_rules(self, paths: Iterable[str]) -> list[Rule]:
+        """The user's patterns that match none of these files: most likely typing mistakes."""
+        folded = [fold(path) for path in paths]
+        written = [rule for rules in (self._include, *self._written) for rule in rules]
+        return [rule for rule in written if not any(map(rule.matches, folded))]
+
+
+def _selects(rules: list[Rule], path: str) -> bool:
+    return next((rule.excludes for rule in reversed(rules) if rule.matches(path)), False)
+
+
+def _gitignore(source: str, lines: list[str]) -> list[Rule]:
+    if not lines:
+        return []
+    from pathspec import GitIgnoreSpec
+
+    rules = []
+    for line in lines:
+        # A pattern typed as a Windows or shell path would otherwise match nothing and exclude nothing.
+        spelled = re.sub(r"^\./", "/", re.sub(r"\\(?=\w|$)", "/", fold(line).lstrip()))
+        try:
+            patterns = GitIgnoreSpec.from_lines([spelled], backend="simple").patterns
+        except (ValueError, re.error):
+            raise EnzymeError(f"{source}: {line!r} is not a gitignore pattern. Mend or remove it.") from None
+        rules += [Rule(source, line, it.match_file, it.include) for it in patterns if it.include is not None]
+    return rules
+
+
+def _obsidian_filter(text: str) -> Rule:
+    source = "Obsidian's excluded files"
+    if len(text) < 3 or text[0] != "/" or text[-1] != "/":
+        prefix = fold(text).lstrip("/")
+        return Rule(source, text, lambda path: path.startswith(prefix), True)
+    import regex
+
+    def matches(path: str) -> bool:
+        try:
+            return bool(regex.search(text[1:-1], path, regex.IGNORECASE, timeout=FILTER_TIMEOUT_SECONDS))
+        except (regex.error, TimeoutError) as error:
+            raise EnzymeError(f"{source}: cannot apply {text} ({error}). Mend it in Obsidian's settings.") from None
+
+    return Rule(source, text, matches, True)

@@ -1,0 +1,59 @@
+"""Obsidian's small syntaxes, wherever they appear: tags, link targets, and text not meant for reading."""
+
+import re
+import unicodedata
+from urllib.parse import unquote
+
+MAX_NAME_CHARACTERS = 300
+
+# Anything but whitespace, ASCII punctuation other than _ - /, and the general punctuation blocks.
+_TAG_BODY = r"(?:[^\s\x00-\x1f!-,.:-@\[-^`{-\x7f\u2000-\u206f\u2e00-\u2e7f]|\u200c|\u200d)+"
+TAG_WORD = re.compile(_TAG_BODY)
+INLINE_TAG = re.compile(rf"(?<=\s)#({_TAG_BODY})")
+PROPERTY_LINK = re.compile(r"!?\[\[([^\[\]|]+)(?:\|([^\[\]]*))?\]\]|!?\[([^\[\]]*)\]\(<?([^()<>\[]+)>?\)")
+
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)
+_ATTACHMENT = re.compile(
+    r"\.(png|jpe?g|gif|bmp|svg|webp|avif|heic|tiff?|ico|mp[34]|wav|m4[av]|og[gv]|opus|flac|3gp|webm|mov|mkv|avi|pdf"
+    r"|base|docx?|xlsx?|pptx?|od[tsp]|epub|csv|zip|txt|html?|css|json)$",
+    re.IGNORECASE,
+)
+_URL = re.compile(r"(?:\b[a-z]{2,16}://|\bwww\.|\bdata:[a-z]+/)[!#-;=?-~]*[\w/=#]", re.ASCII | re.IGNORECASE)
+_PAYLOAD = re.compile(r"(?<![\w+/=])[A-Za-z0-9+/=]{200,}|(?:^[A-Za-z0-9+/=]{60,}\n){3,}[A-Za-z0-9+/=]*$", re.MULTILINE)
+
+
+def as_tag(word: str) -> str | None:
+    tag = word.lower().rstrip("/")
+    return tag if 0 < len(tag) <= MAX_NAME_CHARACTERS and not tag.isdigit() else None
+
+
+def wikilink_target(destination: str) -> str | None:
+    """The note that `[[destination]]` names; None for an attachment or a place in the same note."""
+    target = destination.partition("#")[0].rstrip("\\").strip()
+    if target.lower().endswith(".md"):
+        target = target[:-3]
+    elif _ATTACHMENT.search(target):
+        return None
+    return target if target.rpartition("/")[2].strip(".") and len(target) <= MAX_NAME_CHARACTERS else None
+
+
+def markdown_link_target(destination: str) -> str | None:
+    if _SCHEME.match(destination):
+        return None
+    return wikilink_target(unicodedata.normalize("NFC", unquote(destination)))
+
+
+def wikilink_label(destination: str) -> str:
+    """What a reader sees of a link that has no display text."""
+    target, _, fragment = destination.partition("#")
+    name = target.rpartition("/")[2].removesuffix(".md")
+    return " > ".join(part for part in (name, fragment) if part and part[0] != "^")
+
+
+def without_payloads(text: str) -> str:
+    """Drop encoded data, keeping the line count."""
+    return _PAYLOAD.sub(lambda match: "\n" * match[0].count("\n"), text) if len(text) >= 180 else text
+
+
+def without_urls(text: str) -> str:
+    return _URL.sub("", text) if "/" in text or "www." in text else text
