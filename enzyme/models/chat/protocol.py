@@ -1,0 +1,134 @@
+"""What every chat back end takes and gives."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from threading import Event
+from typing import Any, Literal, Self
+
+from enzyme.errors import EnzymeError
+
+Json = dict[str, Any]
+Finish = Literal["stop", "length", "cancelled"]
+
+# Low, because both jobs stay close to given text.
+TEMPERATURE = 0.2
+SEED = 1
+
+
+class ModelError(EnzymeError):
+    """One request failed. The model can still be used."""
+
+
+class ContextOverflow(ModelError):
+    """The prompt does not fit. The model's `window` now holds what is known of its real size."""
+
+
+@dataclass(frozen=True, slots=True)
+class ToolSpec:
+    name: str
+    description: str
+    parameters: Json
+
+    def as_json(self) -> Json:
+        function = {"name": self.name, "description": self.description, "parameters": self.parameters}
+        return {"type": "function", "function": function}
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    """A call that could not be read has no arguments and a `fault`, which goes back to the model."""
+
+    id: str
+    name: str
+    arguments: Json
+    fault: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    role: Literal["system", "user", "assistant", "tool"]
+    content: str
+    tool_calls: tuple[ToolCall, ...] = ()
+    tool_call_id: str = ""
+    reasoning_details: tuple[Json, ...] = ()  # opaque; OpenRouter wants them back unchanged
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """`cached_tokens` is the part of `prompt_tokens` that was not evaluated again."""
+
+    model_calls: int = 0
+    prompt_tokens: int = 0
+    cached_tokens: int = 0
+    completion_tokens: int = 0
+    estimated: bool = False
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.model_calls + other.model_calls,
+            self.prompt_tokens + other.prompt_tokens,
+            self.cached_tokens + other.cached_tokens,
+            self.completion_tokens + other.completion_tokens,
+            self.estimated or other.estimated,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    """Something to tell the user that is no part of the answer."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """Only a reply that finished with "stop" holds tool calls."""
+
+    message: Message
+    finish: Finish
+    usage: Usage
+
+
+ReplyStream = Generator[str | Notice | Reply, None, None]
+
+
+class ChatModel(ABC):
+    """Serves one caller at a time."""
+
+    name: str
+    window: int
+    calls_tools: bool
+
+    @abstractmethod
+    def reply(
+        self, messages: Sequence[Message], tools: Sequence[ToolSpec], *, max_tokens: int, may_call: bool, stop: Event
+    ) -> ReplyStream:
+        """Visible text as it arrives, then one `Reply`. Tools stay in the prompt even when it `may_call` none."""
+
+    @abstractmethod
+    def write_json(
+        self, system: str, prompts: Iterable[str], schema: Json, max_tokens: int
+    ) -> Iterator[tuple[int, str]]:
+        """Each prompt's position and reply, as they finish. Finished replies come before any failure is raised."""
+
+    @abstractmethod
+    def warm(self, messages: Sequence[Message], tools: Sequence[ToolSpec]) -> None:
+        """Start evaluating `messages` for a prompt that will extend them, where that is free. Returns at once."""
+
+    @abstractmethod
+    def count_prompt(self, messages: Sequence[Message], tools: Sequence[ToolSpec]) -> int:
+        """The prompt's tokens: exact, or erring high."""
+
+    @abstractmethod
+    def count_text(self, text: str) -> int:
+        """The text's tokens: exact, or a fair estimate."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
