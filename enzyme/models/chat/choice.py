@@ -139,4 +139,6 @@ def _from_table(table: Any, path: Path) -> _Settings:
     known = ("model", "base_url", "api_key")
     if not isinstance(table, dict) or not all(key in known and isinstance(value, str) for key, value in table.items()):
         raise EnzymeError(f"{path} may set only the strings {', '.join(known)}, at the top or under [catalysts].")
+    if "api_key" in table and "base_url" not in table:
+        raise EnzymeError(f"{path} sets an api_key with no base_url: put the key's own base_url beside it.")
     return _Settings(**table)

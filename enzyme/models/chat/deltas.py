@@ -21,10 +21,14 @@ class _PartialCall:
 
 
 class Completion:
-    """`read` yields the visible text; the attributes then hold the rest."""
+    """`read` yields the visible text; the attributes then hold the rest.
+
+    `thinking` holds the text back until </think>, for a server whose template has been seen to open the thought.
+    """
 
     def __init__(self, connection: Connection, *, thinking: bool = False) -> None:
         self.markup = MarkupFilter(thinking=thinking)
+        self.began_in_thought = thinking
         self.finish_reason = ""
         self.reasoning = ""
         self.reasoning_details: list[Json] = []
@@ -43,6 +47,12 @@ class Completion:
             raise self._connection.broken("it is not a chat completion") from None
         if self.finish_reason in ("", "error"):
             raise self._connection.broken("the stream ended early")
+        if self.began_in_thought and self.finish_reason == "stop" and self.markup.is_in_first_thought:
+            self.began_in_thought = False  # no </think> came, so what was held back is the answer
+            self.markup.end()
+            held, self.markup = self.markup.reasoning, MarkupFilter()
+            yield self.markup.feed(held)
+        self.began_in_thought |= self.markup.began_in_thought
         yield self.markup.end()
 
     def calls(self, tools: Sequence[ToolSpec]) -> tuple[ToolCall, ...]:

@@ -244,9 +244,7 @@ class EndpointModel(ChatModel):
         finish: Finish = "length" if completion.finish_reason == "length" else "stop"
         calls = completion.calls(tools) if finish == "stop" else ()
         text = markup.text
-        if self._begins_in_thought and not text and not calls:
-            self._begins_in_thought = False
-        self._begins_in_thought |= markup.began_in_thought
+        self._begins_in_thought = completion.began_in_thought
         estimate = self.count_prompt(messages, tools)
         usage = completion.usage or Usage(1, estimate, 0, estimate_text(text), estimated=True)
         self._undercount *= max(1.0, min(2.0, usage.prompt_tokens / estimate))

@@ -53,6 +53,10 @@ class MarkupFilter:
                 may_be_tag = start >= 0 and any(tag.startswith(self._held[start:]) for tag in _TAGS)
                 return shown + self._show(start if may_be_tag else len(self._held))
 
+    @property
+    def is_in_first_thought(self) -> bool:
+        return self._open == "<think>" and not self.reasoning and not self.text
+
     def end(self) -> str:
         """The last of the visible text. A block that was never closed stays hidden."""
         if self._open:

@@ -18,7 +18,6 @@ from enzyme.models.chat.weights import Context, Step, Weights
 SEQUENCES = 12
 LONGEST_PROMPT = 768  # tokens after the shared prefix; a longer prompt loses some from its middle
 _KEPT_ENDING = 96
-_PREFIX_SEQUENCE = SEQUENCES
 
 
 @dataclass(slots=True)
@@ -41,20 +40,21 @@ def write_json(
     prefix = one[: max(shared_length(one, other) - 1, 0)]  # its last token could merge with a prompt's first
     rules = json_schema_to_gbnf(json.dumps(schema))
     waiting = enumerate(prompts)
+    prefix_sequence = SEQUENCES  # one more than those that write
     drafts: dict[int, _Draft] = {}
 
     with ExitStack() as stack:
         window = len(prefix) + LONGEST_PROMPT + max_tokens
         context = stack.enter_context(closing(Context(weights, window, SEQUENCES + 1)))
         grammars = [stack.enter_context(closing(Grammar(weights, rules))) for _ in range(SEQUENCES)]
-        _read(context, prefix, 0, _PREFIX_SEQUENCE)
+        _read(context, prefix, 0, prefix_sequence)
         while True:
             idle = (sequence for sequence in range(SEQUENCES) if sequence not in drafts)
             for sequence, (position, prompt) in zip(list(idle), waiting, strict=False):
                 own = tokens_for(prompt.strip())[len(prefix) :]
                 del own[LONGEST_PROMPT - _KEPT_ENDING : -_KEPT_ENDING]
                 context.forget(sequence)
-                llama.llama_memory_seq_cp(context.memory, _PREFIX_SEQUENCE, sequence, -1, -1)
+                llama.llama_memory_seq_cp(context.memory, prefix_sequence, sequence, -1, -1)
                 _read(context, own[:-1], len(prefix), sequence)
                 grammars[sequence].restart()
                 drafts[sequence] = _Draft(position, Sampler(grammars[sequence]), own[-1], len(prefix) + len(own) - 1)

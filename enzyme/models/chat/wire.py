@@ -11,6 +11,7 @@ _TOKENS_AROUND_MESSAGE = 10
 _TOKENS_AROUND_TOOLS = 220  # the instructions that a template adds on how to call them
 _FAIR_PIECE = re.compile(r"[A-Z]?[a-z]{1,8}|[A-Z]{1,3}|\n+| {2,8}|[^ ]")
 _CAUTIOUS_PIECE = re.compile(r"[A-Z]?[a-z]{1,4}| {2,4}|[^ ]")
+_LONG_WORD = re.compile(r"[A-Za-z0-9]{11,}")  # compounds and encoded data split finely
 _WIDE = re.compile("[\u0900-\U0010ffff]")
 
 
@@ -41,6 +42,7 @@ def overestimate_prompt(messages: Sequence[Message], tools: Sequence[ToolSpec]) 
     texts += [f"{call.name} {call.arguments}" for message in messages for call in message.tool_calls]
     text = "\n".join(texts)
     count = len(_CAUTIOUS_PIECE.findall(text)) + len(_WIDE.findall(text)) + _TOKENS_AROUND_MESSAGE * len(texts)
+    count += sum(map(len, _LONG_WORD.findall(text))) // 3
     if tools:
         # JSON's punctuation merges into few tokens, so characters are the better guide.
         count += _TOKENS_AROUND_TOOLS + len(json.dumps([tool.as_json() for tool in tools])) // 3

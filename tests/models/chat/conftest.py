@@ -1,0 +1,85 @@
+import gguf
+import numpy as np
+import pytest
+
+from enzyme.models.chat import connection
+
+# Like Qwen's templates, it renders tools, and gives only the latest turn's replies an empty thought.
+TEMPLATE = """
+{%- set latest = namespace(user=0) %}
+{%- for message in messages %}{% if message.role == "user" %}{% set latest.user = loop.index %}{% endif %}{% endfor %}
+{%- for message in messages %}
+{{- "<|im_start|>" ~ message.role ~ "\\n" }}
+{%- if loop.first and tools %}{{ "Call these in <tool_call> tags: " ~ tools | tojson ~ "\\n" }}{% endif %}
+{%- if message.role == "assistant" and loop.index > latest.user %}{{ "<think></think>" }}{% endif %}
+{{- message.content }}
+{%- for call in message.tool_calls %}{{ "<tool_call>" ~ call.function | tojson ~ "</tool_call>" }}{% endfor %}
+{{- "<|im_end|>\\n" }}
+{%- endfor %}
+{{- "<|im_start|>assistant\\n<think></think>" }}"""
+CONTROL = ["<|im_start|>", "<|im_end|>", "@@odd@@"]
+USER_DEFINED = ["<think>", "</think>", "<tool_call>", "</tool_call>"]
+
+
+@pytest.fixture(autouse=True)
+def short_pauses(monkeypatch):
+    monkeypatch.setattr(connection, "FIRST_PAUSE_SECONDS", 0.001)
+
+
+@pytest.fixture(scope="session")
+def hybrid_gguf(tmp_path_factory):
+    """The default model's architecture, Qwen3.5, with two layers, random weights and a token per byte."""
+    path = tmp_path_factory.mktemp("models") / "hybrid.gguf"
+    printable = [*range(33, 127), *range(161, 173), *range(174, 256)]
+    tokens = [*map(chr, printable), *map(chr, range(256, 512 - len(printable))), "zz"]
+    kinds = [gguf.TokenType.NORMAL] * len(tokens) + [gguf.TokenType.CONTROL] * 3 + [gguf.TokenType.USER_DEFINED] * 4
+    tokens += CONTROL + USER_DEFINED
+
+    writer = gguf.GGUFWriter(path, "qwen35")
+    settings = {
+        "context_length": 4096,
+        "embedding_length": 64,
+        "block_count": 2,
+        "feed_forward_length": 64,
+        "head_count": 1,
+        "head_count_kv": 1,
+        "layer_norm_rms_eps": 1e-6,
+        "rope_dimension_count": 16,
+        "rope_dimension_sections": [3, 3, 2, 0],
+        "full_attention_interval": 2,
+        "ssm_conv_kernel": 4,
+        "ssm_inner_size": 32,
+        "ssm_state_size": 32,
+        "ssm_time_step_rank": 1,
+        "ssm_group_count": 1,
+        "tokenizer_model": "gpt2",
+        "tokenizer_pre": "qwen2",
+        "token_list": tokens,
+        "token_types": kinds,
+        "token_merges": ["z z"],
+        "eos_token_id": tokens.index("<|im_end|>"),
+        "add_bos_token": False,
+        "chat_template": TEMPLATE,
+    }
+    for name, value in settings.items():
+        getattr(writer, f"add_{name}")(value)
+
+    square, norm = (64, 64), (64,)
+    common = {"attn_norm": norm, "post_attention_norm": norm, "ffn_gate": square, "ffn_up": square, "ffn_down": square}
+    recurrent = {"attn_qkv": (96, 64), "attn_gate": (32, 64), "ssm_conv1d": (96, 4), "ssm_beta": (1, 64)}
+    recurrent |= {"ssm_alpha": (1, 64), "ssm_norm": (32,), "ssm_out": (64, 32)}
+    attention = {"attn_q": (128, 64), "attn_k": square, "attn_v": square, "attn_output": square}
+    attention |= {"attn_q_norm": norm, "attn_k_norm": norm}
+    shapes = {"token_embd": (len(tokens), 64), "output": (len(tokens), 64), "output_norm": norm}
+    for layer, own in enumerate((recurrent, attention)):
+        shapes |= {f"blk.{layer}.{name}": shape for name, shape in (common | own).items()}
+    random = np.random.default_rng(0)
+    for name, shape in shapes.items():
+        writer.add_tensor(f"{name}.weight", random.normal(len(shape) == 1, 0.3, shape).astype(np.float32))
+    writer.add_tensor("blk.0.ssm_dt.bias", np.zeros(1, np.float32))
+    writer.add_tensor("blk.0.ssm_a", np.full(1, -0.01, np.float32))
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+    return path
