@@ -71,7 +71,7 @@ class CatalystText:
 @dataclass(frozen=True, slots=True)
 class PetriEntity:
     name: str
-    type: Literal["tag", "link", "folder"]
+    type: Literal["tag", "link", "folder", "topic"]
     frequency: int
     activity_trend: Literal["rising", "steady", "falling", "dormant"]
     last_seen: str

@@ -16,6 +16,7 @@ class LinkResolver:
     """Answers with positions in `paths`."""
 
     def __init__(self, paths: Sequence[str], aliases: Iterable[Iterable[str]]) -> None:
+        self._paths = paths
         self._by_path: dict[str, int] = {}
         self._by_name: dict[str, list[tuple[str, int]]] = defaultdict(list)
         self._by_alias: dict[str, int] = {}
@@ -45,6 +46,11 @@ class LinkResolver:
 
     def by_alias(self, target: str) -> int | None:
         return self._by_alias.get(fold(target))
+
+    def shortest_link(self, note: int) -> str:
+        """Its name, with its folder if another note has that name too."""
+        folder, name = posixpath.dirname(self._paths[note]), note_name(self._paths[note])
+        return name if len(self._by_name[fold(name)]) == 1 else posixpath.join(folder, name)
 
     def resolve(self, target: str, source: str) -> int | None:
         note = self.by_name(target, source)

@@ -34,7 +34,18 @@ def cache_folder(vault: Path) -> Path:
     return vault / HOME / "cache"
 
 
-def vault_of(index_file: Path) -> Path | None:
-    """The vault whose rules govern an index file: none, once the file has been copied out."""
-    folder = index_file.resolve().parent
-    return folder.parent if folder.name == HOME else None
+def link_consent(vault: Path) -> Path:
+    """Exists once the user lets this vault's symbolic links be followed. No vault from elsewhere can bring it along."""
+    import platformdirs
+    import xxhash
+
+    name = xxhash.xxh3_128_hexdigest(os.fsencode(vault.resolve()))
+    return platformdirs.user_state_path("enzyme", appauthor=False) / "follow-links" / name
+
+
+def index_and_vault(place: Path) -> tuple[Path, Path | None]:
+    """From either one. A file that has been copied out of its vault has no vault, and no rules apply to it."""
+    if place.is_dir():
+        return index_path(place), place
+    folder = place.resolve().parent
+    return place, folder.parent if folder.name == HOME and folder.is_dir() else None

@@ -28,6 +28,7 @@ class Problem(NamedTuple):
 class Note:
     path: str
     title: str
+    content_hash: int = 0
     aliases: list[str] = field(default_factory=list)
     tags: list[str] = field(default_factory=list)
     # Not tags to Obsidian, but meant as tags: `tags: #private`, or those in broken frontmatter. They still exclude.

@@ -74,7 +74,9 @@ def _split(block: Block) -> Iterator[tuple[str, int, int]]:
         end = len(text)
         if end - start > longest:
             ideal = start + (end - start) // math.ceil((end - start) / longest)
-            options = ([match.end() for match in it.finditer(text, start + longest // 4, start + longest)] for it in breaks)
+            options = (
+                [match.end() for match in it.finditer(text, start + longest // 4, start + longest)] for it in breaks
+            )
             end = min(next(filter(None, options), [ideal]), key=lambda option: abs(option - ideal))
         if piece := text[start:end].rstrip():
             first, last = (block.lines[bisect_right(line_ends, at)][0] for at in (start, start + len(piece) - 1))

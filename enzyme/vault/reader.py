@@ -7,7 +7,7 @@ from pathlib import Path
 
 from enzyme.vault import drawings, syntax
 from enzyme.vault.dates import AmbiguousDate, daily_note_date, find_date
-from enzyme.vault.files import Unindexable, note_name, read_content
+from enzyme.vault.files import Unindexable, content_hash, note_name, read_content
 from enzyme.vault.frontmatter import BrokenFrontmatter, Property, read_properties, split_frontmatter
 from enzyme.vault.markdown import Block, Markdown
 from enzyme.vault.note import Link, Note, Passage, Problem
@@ -24,13 +24,20 @@ def read_note(file: Path | str, path: str, daily_formats: Sequence[str] = ()) ->
     """Raises OSError only: content that cannot be indexed gives a note with the reason in `skipped`."""
     note = Note(path, note_name(path))
     try:
-        _read_into(note, read_content(file))
+        content = read_content(file)
+        note.content_hash = content_hash(content)
+        _read_into(note, content)
     except Unindexable as reason:
-        return Note(path, note.title, skipped=str(reason))
+        return Note(path, note.title, note.content_hash, skipped=str(reason))
     except (OSError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # a panic in the Markdown parser is not an Exception
-        return Note(path, note.title, skipped=f"the parser failed on it ({type(error).__name__}); please report this")
+        return Note(
+            path,
+            note.title,
+            note.content_hash,
+            skipped=f"the parser failed on it ({type(error).__name__}); please report this",
+        )
     note.tags = sorted(set(note.tags))
     note.created = note.created or _date_in_name(note, daily_formats)
     note.passages = note.passages or [Passage("", "", 1, 1)]  # so that an empty note is still found by name

@@ -13,10 +13,10 @@ import xxhash
 
 from enzyme.system import write_atomically
 from enzyme.vault.files import NOTE_SUFFIXES, Unindexable, content_hash, read_content
-from enzyme.vault.location import cache_folder
+from enzyme.vault.location import cache_folder, link_consent
 from enzyme.vault.policy import Policy
+from enzyme.vault.settings import CONFIG
 
-FOLLOW_LINKS_VARIABLE = "ENZYME_FOLLOW_LINKS"
 MAX_FOLDER_DEPTH = 100
 # A file written twice within its file system's clock tick can keep the same stats.
 _SETTLING_NS = 2_000_000_000
@@ -32,17 +32,16 @@ class SourceFile(NamedTuple):
 class Scan:
     """Paths are vault-relative, with composed accents. Dot-files are never seen."""
 
-    def __init__(self, policy: Policy, follow_links: bool = False) -> None:
+    def __init__(self, policy: Policy) -> None:
         self.policy = policy
         self.files: dict[str, SourceFile] = {}
         self.excluded: list[str] = []
         self.skipped: dict[str, str] = {}
         self.unreadable: dict[str, str] = {}  # files, and folders with a closing slash
-        self._follow_links = follow_links or os.environ.get(FOLLOW_LINKS_VARIABLE) == "1"
         self._followed = [policy.vault.resolve()]
         self._stats_file = cache_folder(policy.vault) / "stats.msgpack"
         self._known = self._load_stats()
-        self._stats: dict[str, tuple[int, ...]] = {}
+        self._stats: dict[int, tuple[int, ...]] = {}
         self._settled_before = time.time_ns() - _SETTLING_NS
         for path, entry in self._walk(os.fspath(policy.vault), ""):
             self._add(path, entry)
@@ -53,14 +52,20 @@ class Scan:
         state = (files, sorted(self.skipped.items()), sorted(self.unreadable.items()))
         return xxhash.xxh3_128_hexdigest(msgpack.packb((state, self.policy.fingerprint, self.policy.settings)))
 
+    def warnings(self) -> list[tuple[str, str]]:
+        """About the settings: the file, and what is wrong in it."""
+        idle = self.policy.idle_rules([*self.excluded, *self.files])
+        unheeded = [(CONFIG, warning) for warning in self.policy.settings.warnings]
+        return unheeded + [(rule.source, f"the rule {rule.text!r} matches no note.") for rule in idle]
+
     def save_stats(self) -> None:
         if self._stats != self._known:
             with suppress(OSError):  # they only save time
                 write_atomically(self._stats_file, [msgpack.packb(self._stats)])
 
-    def _load_stats(self) -> dict[str, tuple[int, ...]]:
+    def _load_stats(self) -> dict[int, tuple[int, ...]]:
         try:
-            return dict(msgpack.unpackb(self._stats_file.read_bytes(), use_list=False))
+            return dict(msgpack.unpackb(self._stats_file.read_bytes(), use_list=False, strict_map_key=False))
         except (OSError, ValueError, TypeError):
             return {}
 
@@ -96,7 +101,7 @@ class Scan:
         elif any(target.is_relative_to(seen) or seen.is_relative_to(target) for seen in self._followed):
             # Following it would loop, index notes twice, or lead round an exclusion.
             reason = "a symbolic link to a place that overlaps the vault"
-        elif not self._follow_links:
+        elif not link_consent(self.policy.vault).exists():
             reason = "a symbolic link out of the vault; pass --follow-links to index it"
         else:
             self._followed.append(target)
@@ -111,7 +116,8 @@ class Scan:
         try:
             stat = entry.stat()
             stamp = (stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino)
-            known = self._known.get(path)
+            key = xxhash.xxh3_64_intdigest(path.encode())  # not the path: the note may turn out to be excluded
+            known = self._known.get(key)
             digest = known[-1] if known and known[:-1] == stamp else content_hash(read_content(entry.path))
         except Unindexable as reason:
             self.skipped[path] = str(reason)
@@ -119,7 +125,7 @@ class Scan:
             self.unreadable[path] = error.strerror or str(error)
         else:
             if stat.st_ctime_ns < self._settled_before:
-                self._stats[path] = (*stamp, digest)
+                self._stats[key] = (*stamp, digest)
             if path in self.files:
                 self.skipped[path] = "one of two files whose names differ only in encoding; rename one"
             self.files[path] = SourceFile(entry.path, digest, _local_day(stat.st_mtime))

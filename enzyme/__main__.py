@@ -1,0 +1,3 @@
+from enzyme.cli import main
+
+main(prog_name="enzyme")

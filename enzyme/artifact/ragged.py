@@ -1,0 +1,101 @@
+"""Rows of unequal length, held as two flat arrays."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+Array = NDArray[Any]
+
+
+class Ragged:
+    """Row `i` is `values[offsets[i]:offsets[i + 1]]`."""
+
+    def __init__(self, offsets: Array, values: Array) -> None:
+        self.offsets, self.values = offsets, values
+
+    @classmethod
+    def of_sizes(cls, sizes: Array | Sequence[int], values: Array) -> "Ragged":
+        return cls(offsets_of(sizes), values)
+
+    @classmethod
+    def of_bytes(cls, rows: Iterable[bytes]) -> "Ragged":
+        listed = list(rows)
+        return cls.of_sizes([len(row) for row in listed], np.frombuffer(b"".join(listed), np.uint8))
+
+    @classmethod
+    def of_texts(cls, rows: Iterable[str]) -> "Ragged":
+        return cls.of_bytes(row.encode(errors="replace") for row in rows)
+
+    @classmethod
+    def of_lists(cls, rows: Sequence[Sequence[int] | Array], dtype: DTypeLike) -> "Ragged":
+        return cls.of_sizes([len(row) for row in rows], np.array([item for row in rows for item in row], dtype))
+
+    @classmethod
+    def joined(cls, spans: Sequence[tuple["Ragged", int, int]]) -> "Ragged":
+        """Runs of rows from several columns, one after another."""
+        sizes = [np.diff(column.offsets[start : stop + 1]) for column, start, stop in spans]
+        values = [column.values[column.offsets[start] : column.offsets[stop]] for column, start, stop in spans]
+        return cls.of_sizes(np.concatenate(sizes), np.concatenate(values))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, row: int) -> Array:
+        return self.values[self.offsets[row] : self.offsets[row + 1]]
+
+    @property
+    def sizes(self) -> Array:
+        return np.diff(self.offsets)
+
+    def text(self, row: int) -> str:
+        return str(self[row].data, "utf-8", "replace")
+
+    def all_bytes(self) -> list[bytes]:
+        flat, bounds = self.values.tobytes(), self.offsets.tolist()
+        return [flat[start:stop] for start, stop in zip(bounds, bounds[1:], strict=False)]  # noqa: RUF007
+
+    def texts(self) -> list[str]:
+        return [row.decode(errors="replace") for row in self.all_bytes()]
+
+
+def offsets_of(sizes: Array | Sequence[int]) -> Array:
+    return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
+
+
+def ranges(starts: Array, sizes: Array) -> Array:
+    """Every number of each range in turn."""
+    ends = np.cumsum(sizes)
+    return np.repeat(starts - ends + sizes, sizes) + np.arange(ends[-1] if len(ends) else 0)
+
+
+def distinct(values: Array) -> Array:
+    """Sorted, without repeats. Several times faster than `np.unique`, which hashes."""
+    ordered = np.sort(values)
+    return ordered[starts_of_runs(ordered)]
+
+
+def starts_of_runs(ordered: Array) -> Array:
+    """True where a value differs from the one before."""
+    starts = np.ones(len(ordered), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=starts[1:])
+    return starts
+
+
+def locate(ordered: Array, wanted: Array) -> tuple[Array, Array]:
+    """For each wanted value, a valid position in the sorted array, and whether the value is there."""
+    if not len(ordered):
+        return np.zeros(len(wanted), np.intp), np.zeros(len(wanted), bool)
+    positions = np.minimum(ordered.searchsorted(wanted), len(ordered) - 1)
+    return positions, ordered[positions] == wanted
+
+
+def largest(scores: Array, count: int) -> Array:
+    """The positions of the highest scores, best first; ties go to the earlier position."""
+    if len(scores) <= 4 * count:
+        return np.argsort(-scores, kind="stable")[:count]
+    cut = np.partition(scores, -count)[-count]
+    above = np.flatnonzero(scores > cut)
+    top = np.concatenate([above, np.flatnonzero(scores == cut)[: count - len(above)]])
+    return top[np.argsort(-scores[top], kind="stable")]

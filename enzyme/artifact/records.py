@@ -1,0 +1,87 @@
+"""The msgpack records in an index. Each is declared once, for writer and reader alike."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, Literal, NamedTuple, TypeVar, get_args, get_origin
+
+from enzyme.models.embedder.source import Identity
+
+EntityType = Literal["tag", "link", "folder", "topic"]
+EMBEDDER_FILES = "embedder/"  # the sections that carry an embedder's files start with this
+T = TypeVar("T")
+
+
+class Header(NamedTuple):
+    """It holds no time, so that equal vaults give equal bytes."""
+
+    embedder: Identity
+    probe: list[float]  # an endpoint's vector for a known text
+    recipe: str  # fingerprints: of the code and settings that turn a file into passages,
+    inputs: str  # of the vault as it was scanned,
+    policy: str  # and of the exclusion rules
+    guide: str  # a hash of the guide that steered the choice of entities
+    catalysts_due: int  # entities that still want catalysts
+    counts: dict[str, int]  # rows of each table
+
+
+class Report(NamedTuple):
+    """What could not be compiled, by path."""
+
+    skipped: dict[str, str]
+    skipped_hashes: dict[str, int]  # spares a second attempt at the same content
+    unreadable: dict[str, str]
+    problems: list[tuple[str, int, str]]
+    warnings: list[str]
+
+
+class NoteRecord(NamedTuple):
+    title: str
+    aliases: list[str]
+    tags: list[str]
+    doubtful_tags: list[str]
+    links: list[tuple[str, int]]  # target and line
+
+
+class CatalystSet(NamedTuple):
+    """The questions from one model call. An empty set records that the call was made."""
+
+    entity: str
+    entity_type: EntityType
+    questions: list[str]
+    model: str
+    guide: str
+    sources: list[tuple[int, int]]  # what the model saw: a passage's key and its note's hash. Empty if borrowed
+    sketch: list[int]  # the entity's smallest passage keys at the time, to measure how much it has changed
+
+
+def decode(shape: type[T], value: object) -> T:
+    """`value` as a `shape`, or a TypeError or ValueError: a file from elsewhere can hold anything."""
+    result: T = _decoder(shape)(value)  # type: ignore[arg-type]
+    return result
+
+
+@cache
+def _decoder(shape: Any) -> Callable[[Any], Any]:
+    origin, arguments = get_origin(shape), get_args(shape)
+    if origin is Literal:
+        return lambda value: arguments[arguments.index(value)]
+    if origin is None and not issubclass(shape, tuple):
+        return lambda value: _expect(shape, value)
+    parts = [_decoder(argument) for argument in arguments or shape.__annotations__.values()]
+    if origin is list:
+        return lambda value: [parts[0](item) for item in _expect(list, value)]
+    if origin is dict:
+        return lambda value: {parts[0](key): parts[1](item) for key, item in _expect(dict, value).items()}
+
+    def record(value: Any) -> Any:
+        items = [value[field] for field in shape._fields] if type(value) is dict and not origin else value
+        fields = [part(item) for part, item in zip(parts, _expect(list, items), strict=True)]
+        return tuple(fields) if origin else shape(*fields)
+
+    return record
+
+
+def _expect(kind: type, value: Any) -> Any:
+    if type(value) is not kind or (kind is int and value < 0):
+        raise TypeError(f"expected {kind.__name__}")
+    return value

@@ -1,0 +1,141 @@
+"""Everything that an index holds, as columns. docs/format.md describes them for other readers."""
+
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+from typing import Any, get_args
+
+import numpy as np
+
+from enzyme.artifact.columns import Column, Embeddings, Keywords, Lists, Numbers, Record, Sections
+from enzyme.artifact.container import Container, Damaged, write_container
+from enzyme.artifact.ragged import Array, offsets_of
+from enzyme.artifact.records import EMBEDDER_FILES, CatalystSet, EntityType, Header, NoteRecord, Report
+
+ENTITY_TYPES: tuple[EntityType, ...] = get_args(EntityType)
+CREATED, MODIFIED = 0, 1
+PASSAGES_PER_CATALYST = 24
+_DAYS = date.max.toordinal() + 1
+
+
+class Tables:
+    """Over a container, columns load on first use. The compiler makes an empty one and assigns them."""
+
+    # First in the file, where a cut-off copy still has them: they are what costs most to make again.
+    catalyst_sets = Record(list[CatalystSet])
+    report = Record(Report)
+
+    # Notes, sorted by path. Days are date ordinals: created, then modified.
+    note_path = Lists("notes")
+    note_record = Lists("notes")
+    note_hash = Numbers("notes", "<u8")
+    note_stated_days = Numbers("notes", "<i4", width=2, below=_DAYS)  # 0 where the note itself does not say
+    note_days = Numbers("notes", "<i4", width=2, least=1, below=_DAYS)
+    note_size = Numbers("notes", "<i4")  # in passages
+    note_backlinks = Numbers("notes", "<u4")
+    note_focus = Numbers("notes", "u1")  # 255 when all its passages mean the same
+    note_vectors = Embeddings("notes")
+    note_keywords = Keywords("notes")
+
+    # Passages, in the order of their notes.
+    passage_text = Lists("passages")
+    passage_heading = Lists("passages")
+    passage_place = Numbers("passages", "<u4", width=3)  # first line, last line, page
+    passage_vector = Numbers("passages", "<i4", below="vectors")
+    passage_keywords = Keywords("passages")
+
+    # One row for each distinct passage text, sorted by the text's hash.
+    vector_key = Numbers("vectors", "<u8")
+    vector_passage = Numbers("vectors", "<i4", below="passages")  # the first passage with that text
+    vectors = Embeddings("vectors")
+    mean_vector = Numbers("dimensions", "<f4")
+
+    # Entities, the leading ones first.
+    entity_name = Lists("entities")
+    entity_type = Numbers("entities", "u1", below=len(ENTITY_TYPES))
+    entity_key = Numbers("entities", "<u8")  # the hash of its folded name
+    entity_target = Numbers("entities", "<i4", least=-1, below="notes")  # the note that a link resolves to, or -1
+    entity_leads = Numbers("entities", "?")
+    entity_pinned = Numbers("entities", "?")
+    entity_notes = Lists("entities", "<i4", below="notes")
+
+    # Catalysts: the questions of each set in turn.
+    set_entity = Numbers("catalyst_sets", "<i4", least=-1, below="entities")  # -1 for a borrowed set
+    set_notes = Lists("catalyst_sets", "<i4", below="notes")  # where its sources are
+    catalyst_vectors = Embeddings("catalysts")
+    catalyst_matches = Numbers("catalysts", "<i4", width=PASSAGES_PER_CATALYST, least=-1, below="vectors")
+    catalyst_similarities = Numbers("catalysts", "<f2", width=PASSAGES_PER_CATALYST)
+
+    def __init__(self, container: Container | None = None) -> None:
+        if container:
+            self.container = container
+
+    @cached_property
+    def note_start(self) -> Array:
+        """Each note's first passage, and then the number of passages."""
+        starts = offsets_of(self.note_size)
+        if starts[-1] != len(self.passage_place) or (self.note_size < 1).any():
+            raise Damaged(self.container.path, "its notes and passages do not add up")
+        return starts
+
+    @cached_property
+    def passage_note(self) -> Array:
+        return np.repeat(np.arange(len(self.note_size), dtype=np.int32), np.diff(self.note_start))
+
+    @cached_property
+    def passage_key(self) -> Array:
+        return np.asarray(self.vector_key[self.passage_vector])
+
+    @cached_property
+    def catalysts(self) -> list[tuple[int, str]]:
+        """Each catalyst's set and text."""
+        catalysts = [(row, text) for row, it in enumerate(self.catalyst_sets) for text in it.questions]
+        if (len(catalysts), len(self.catalyst_sets)) != (len(self.catalyst_matches), len(self.set_entity)):
+            raise Damaged(self.container.path, "its catalysts do not add up")
+        return catalysts
+
+    def record(self, note: int) -> NoteRecord:
+        record: NoteRecord = self.container.unpack(self.note_record[note].data, NoteRecord)
+        return record
+
+    def entities_of(self, note: int) -> list[int]:
+        places = np.flatnonzero(self.entity_notes.values == note)
+        return [int(row) for row in self.entity_notes.offsets.searchsorted(places, side="right") - 1]
+
+    def kind_of(self, entity: int) -> EntityType:
+        return ENTITY_TYPES[int(self.entity_type[entity])]
+
+    def passages_of(self, note: int) -> range:
+        return range(self.note_start[note], self.note_start[note + 1])
+
+    def embedder_files(self) -> dict[str, bytes]:
+        names = [name for name in self.container.sections if name.startswith(EMBEDDER_FILES)]
+        return {name.removeprefix(EMBEDDER_FILES): bytes(self.container.section(name)) for name in names}
+
+    def write(
+        self, path: Path, header: Header, embedder_files: dict[str, bytes] | None = None, mode: int = 0o600
+    ) -> None:
+        sections: Sections = {}
+        counts = {"catalyst_sets": len(self.catalyst_sets)}
+        for name, column in _columns().items():
+            value = getattr(self, name)
+            if column.rows and counts.setdefault(column.rows, len(value)) != len(value):
+                raise AssertionError(f"{name} has {len(value)} rows for {counts[column.rows]} {column.rows}")
+            sections |= column.write(value, name)
+        sections |= {EMBEDDER_FILES + name: content for name, content in (embedder_files or {}).items()}
+        write_container(path, header._replace(counts=counts), sections, mode)
+
+    def check_columns(self) -> None:
+        self.container.check_sections()
+        for name in (*_columns(), "passage_note", "catalysts"):
+            getattr(self, name)
+
+    def verify(self) -> None:
+        """Read every section and every record, and check all that a search takes for granted."""
+        self.check_columns()
+        for note in range(len(self.note_hash)):
+            self.record(note)
+
+
+def _columns() -> dict[str, Column[Any]]:
+    return {name: column for name, column in vars(Tables).items() if isinstance(column, Column)}

@@ -1,0 +1,17 @@
+"""The `enzyme` command. Each subcommand imports what it runs when it runs, so that none waits for another's."""
+
+import click
+
+from enzyme.cli import building, examining, searching, sharing
+from enzyme.cli.program import Program
+
+
+@click.group(cls=Program, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="enzyme-digest")
+def main() -> None:
+    """Compile a vault of notes into one file, and search it. Start with `enzyme init` in the vault."""
+
+
+for _module in (building, searching, examining, sharing):
+    for _command in _module.COMMANDS:
+        main.add_command(_command)

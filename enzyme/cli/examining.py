@@ -1,0 +1,99 @@
+"""Commands that show what the compiler makes of a vault."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from enzyme.cli.options import index_place, json_option, source_options, vault_option
+from enzyme.cli.program import one_line, print_json, say
+
+_LISTED = 20
+
+
+@click.command()
+@source_options
+@json_option
+def status(vault: Path | None, index_file: Path | None, as_json: bool) -> None:
+    """Show what the index holds, and what is missing from it."""
+    from enzyme.compiler.status import status_of
+
+    found = status_of(index_place(vault, index_file))
+    if as_json:
+        return print_json(found)
+    missing = f"; {found['catalysts_due']} entities wait for `enzyme refresh` with a model" * bool(
+        found["catalysts_due"]
+    )
+    rows = {
+        "Index": "{index} ({megabytes:.1f} MB, format {format_version}), built {built}",
+        "Notes": "{notes:,}, in {passages:,} passages, with {entities:,} entities",
+        "Catalysts": "{catalysts:,}" + " by {models}" * bool(found["catalyst_models"]) + missing,
+        "Embedder": "{embedder[name]}",
+        "Vault": {True: "changed since; run `enzyme refresh`", False: "up to date", None: "none"}[found["stale"]],
+    }
+    extra = {"megabytes": found["size_bytes"] / 1e6, "models": ", ".join(found["catalyst_models"])}
+    for name, row in rows.items():
+        click.echo(f"{name:<10} {one_line(row.format(**found, **extra))}")
+    for kind in ("skipped", "unreadable", "problems"):
+        for entry in found[kind][:_LISTED]:
+            place = entry["file_path"] + (f":{entry['line']}" if "line" in entry else "")
+            click.echo(f"{kind.removesuffix('s').capitalize():<10} {one_line(f'''{place}: {entry['reason']}''')}")
+        if len(found[kind]) > _LISTED:
+            click.echo(f"{'':<10} and {len(found[kind]) - _LISTED:,} more; see `enzyme check`")
+    for warning in found["warnings"]:
+        click.echo(f"{'Warning':<10} {one_line(warning)}")
+    return None
+
+
+@click.command()
+@click.argument("note", required=False)
+@source_options
+@json_option
+def inspect(note: str | None, vault: Path | None, index_file: Path | None, as_json: bool) -> None:
+    """Show how every note is read, or one NOTE with its passages.
+
+    In a vault it reads the files as they are now, and needs no index.
+    """
+    from enzyme.compiler.inspection import inspect_notes
+
+    for found in inspect_notes(index_place(vault, index_file), note):
+        if as_json:
+            print_json(found)
+        else:
+            _show_note(found, with_passages=bool(note))
+
+
+@click.command()
+@vault_option
+@json_option
+def check(vault: Path | None, as_json: bool) -> None:
+    """Report broken links, invalid frontmatter and skipped files.
+
+    Each is printed as path:line: message. The exit status is 1 if there are any.
+    """
+    from enzyme.compiler.inspection import find_faults
+
+    faults = find_faults(index_place(vault, None))
+    if as_json:
+        print_json({"problems": [fault._asdict() for fault in faults]})
+    else:
+        click.echo("".join(one_line(f"{it.file_path}:{it.line}: {it.message}") + "\n" for it in faults), nl=False)
+        say(f"{len(faults):,} problem{'s' * (len(faults) != 1)}.")
+    raise SystemExit(1 if faults else 0)
+
+
+def _show_note(note: dict[str, Any], with_passages: bool) -> None:
+    name = click.style(one_line(note["file_path"]), fg="cyan", bold=True)
+    click.echo(f"{name}  {note['date']}  {len(note['passages'])} passages")
+    for field in ("aliases", "tags", "links"):
+        if note[field]:
+            click.echo(f"    {field}: {one_line(', '.join(note[field]))}")
+    for passage in note["passages"] if with_passages else ():
+        page = f"page {passage['page']}, " if passage["page"] else ""
+        click.secho(
+            one_line(f"{page}lines {passage['line_start']}-{passage['line_end']} {passage['heading']}"), dim=True
+        )
+        click.echo(f"    {one_line(passage['content'])}")
+
+
+COMMANDS = (status, inspect, check)

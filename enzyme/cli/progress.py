@@ -1,0 +1,72 @@
+"""What a build shows while it runs, and when it ends."""
+
+import sys
+import time
+from typing import TYPE_CHECKING
+
+import click
+
+from enzyme.cli.program import print_json, say
+
+if TYPE_CHECKING:
+    from enzyme.compiler.job import Outcome
+
+CATALYSTS_FAILED = 3
+_BAR_WIDTH = 24
+
+
+class ProgressLine:
+    """A bar at a terminal. In a log, a line at the start of each stage and then every ten seconds."""
+
+    def __init__(self, quiet: bool) -> None:
+        self._quiet, self._is_live = quiet, sys.stderr.isatty()
+        self._stage, self._next_time = "", 0.0
+
+    def __call__(self, stage: str, done: int, total: int) -> None:
+        now = time.monotonic()
+        if self._quiet or (stage == self._stage and now < self._next_time and not (self._is_live and done == total)):
+            return
+        self._stage, self._next_time = stage, now + (0.1 if self._is_live else 10)
+        count = f" {done:,}/{total:,}" if total else ""
+        if self._is_live:
+            bar = " " + ("━" * (_BAR_WIDTH * done // total)).ljust(_BAR_WIDTH, "╌") if total else ""
+            # The cursor goes back to the line's start, where a question or a message will overwrite the bar.
+            sys.stderr.write(f"\x1b[K{stage}{bar}{count}\r" if done < total or not total else "\x1b[K")
+            sys.stderr.flush()
+        else:
+            say(stage + count)
+
+    def __enter__(self) -> "ProgressLine":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._is_live and self._stage:
+            sys.stderr.write("\x1b[K")
+
+
+def report(outcome: "Outcome", quiet: bool, as_json: bool) -> None:
+    for warning in outcome.warnings:
+        say(f"Warning: {warning}")
+    if as_json:
+        print_json(outcome)
+    elif not quiet:
+        click.echo(_summary(outcome))
+    for remark in () if quiet else outcome.remarks:
+        say(remark)
+    if outcome.catalyst_error:
+        say(f"Error: the index is published, but writing catalysts failed. {outcome.catalyst_error}")
+
+
+def _summary(outcome: "Outcome") -> str:
+    holds = f"{outcome.notes:,} notes, {outcome.passages:,} passages, {outcome.catalysts:,} catalysts"
+    if not outcome.changed:
+        return f"Up to date: {holds}."
+    work = {
+        "read": outcome.notes_read,
+        "removed": outcome.notes_removed,
+        "embedded": outcome.embedded,
+        "model calls": outcome.model_calls,
+        "skipped (see `enzyme status`)": outcome.skipped,
+    }
+    done = ", ".join(f"{count:,} {name}" for name, count in work.items() if count)
+    return f"Compiled {holds} in {outcome.seconds:.1f} s{': ' * bool(done)}{done}."

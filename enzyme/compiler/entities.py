@@ -1,0 +1,131 @@
+"""Tags, link targets and folders, each with its notes, ordered by how much they say about the vault."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import msgpack
+import numpy as np
+
+from enzyme.artifact.ragged import Array, Ragged, largest
+from enzyme.artifact.records import EntityType
+from enzyme.artifact.tables import ENTITY_TYPES, Tables
+from enzyme.compiler.topics import find_topics
+from enzyme.models.embedder.base import unit
+from enzyme.search.filters import entity_key
+from enzyme.search.terms import name_key
+from enzyme.vault.links import LinkResolver, link_name
+from enzyme.vault.policy import fold, tag_family
+
+CONTENDERS = 400  # the entities that are weighed by their notes' meaning too
+INDEX_PAGE_LINKS = 20  # a note with more links than this says less about each
+_NOTES_SAMPLED = 64
+
+
+@dataclass(slots=True)
+class Entity:
+    kind: EntityType
+    name: str
+    target: int = -1
+    notes: list[int] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Steering:
+    """The user's say. A name may be written `#tag`, `[[link]]`, `folder/`, or bare for any of them."""
+
+    pin: Sequence[str] = ()
+    skip: Sequence[str] = ()
+    guide: str = ""
+
+
+def add_entities(tables: Tables, steering: Steering) -> None:
+    entities, links_per_note = _collect(tables)
+    skipped = _named(entities, steering.skip)
+    entities += [
+        Entity("topic", name, notes=notes)
+        for name, notes in find_topics(
+            tables, [it.notes for it, skip in zip(entities, skipped, strict=True) if not skip]
+        )
+    ]
+    pinned, skipped = _named(entities, steering.pin), _named(entities, steering.skip)
+    members = Ragged.of_lists([entity.notes for entity in entities], np.int32)
+    weights = _weights(tables, members, links_per_note)
+    if guide := name_key(steering.guide):
+        weights *= [10 if f" {name_key(entity.name)} " in f" {guide} " else 1 for entity in entities]
+    order = np.lexsort((-weights, ~pinned, skipped))
+
+    entities = [entities[at] for at in order.tolist()]
+    tables.entity_name = Ragged.of_texts(entity.name for entity in entities)
+    tables.entity_type = np.array([ENTITY_TYPES.index(entity.kind) for entity in entities], np.uint8)
+    tables.entity_key = np.array([entity_key(_short_name(entity)) for entity in entities], np.uint64)
+    tables.entity_target = targets = np.array([entity.target for entity in entities], np.int32)
+    tables.entity_leads, tables.entity_pinned = ~skipped[order], pinned[order]
+    tables.entity_notes = Ragged.of_lists([entity.notes for entity in entities], np.int32)
+    tables.note_backlinks = np.zeros(len(tables.note_hash), np.uint32)
+    tables.note_backlinks[targets[targets >= 0]] = tables.entity_notes.sizes[targets >= 0]
+
+
+def _collect(tables: Tables) -> tuple[list[Entity], Array]:
+    paths = tables.note_path.texts()
+    records = [msgpack.unpackb(record, use_list=False) for record in tables.note_record.all_bytes()]
+    resolver = LinkResolver(paths, [aliases for _, aliases, *_ in records])
+    found: dict[tuple[EntityType, str | int], Entity] = {}
+
+    def join(note: int, kind: EntityType, key: str | int, name: str) -> None:
+        entity = found.get((kind, key)) or found.setdefault((kind, key), Entity(kind, name))
+        if not entity.notes or entity.notes[-1] != note:
+            entity.notes.append(note)
+
+    for note, (path, (_, _, tags, _, links)) in enumerate(zip(paths, records, strict=True)):
+        for folder in tag_family(path)[:-1]:
+            join(note, "folder", folder, folder)
+        for tag in tags:
+            for name in tag_family(tag):
+                join(note, "tag", name, name)
+        for written, _ in links:
+            target = resolver.resolve(written, path)
+            if target != note:
+                join(note, "link", link_name(written) if target is None else target, written.rpartition("/")[2])
+    for (_, key), entity in found.items():
+        if isinstance(key, int):
+            entity.target, entity.name = key, resolver.shortest_link(key)
+    entities = sorted(found.values(), key=lambda entity: (entity.kind, entity.name))
+    return entities, np.array([len(links) for *_, links in records])
+
+
+def _weights(tables: Tables, members: Ragged, links_per_note: Array) -> Array:
+    """Size, times rarity, times recency, times how alike its notes are: boilerplate is large but common or mixed."""
+    if not len(members):
+        return np.zeros(0)
+    starts = members.offsets[:-1]
+    voice = 1 / np.maximum(1, links_per_note / INDEX_PAGE_LINKS)
+    size = np.add.reduceat(voice[members.values], starts)
+    rarity = np.log1p(np.minimum(len(tables.note_hash) / members.sizes, 20))
+    # Only dates that notes state count. File times change with every copy, and must never cost a model call.
+    stated = tables.note_stated_days.max(axis=1)
+    last_seen = np.maximum.reduceat(stated[members.values], starts)
+    newest = np.percentile(stated[stated > 0], 98) if stated.any() else 0
+    recency = np.where(last_seen, 0.4 + 0.6 * 0.5 ** (np.maximum(newest - last_seen, 0) / 180), 0.7)
+    weights = np.log1p(np.maximum(size - 0.8, 0.01)) * rarity * recency
+    likeness = np.zeros(len(members))
+    for entity in largest(weights, CONTENDERS):
+        likeness[entity] = _likeness(tables, members[entity])
+    return np.asarray(weights * (0.1 + likeness.clip(0, 0.3)))
+
+
+def _likeness(tables: Tables, notes: Array) -> float:
+    """The mean cosine between two of these notes, leaving out what all of the vault has in common."""
+    sample = notes[np.argsort(tables.note_hash[notes], kind="stable")[:_NOTES_SAMPLED]]
+    total, count = unit(tables.note_vectors.at(sample) - tables.mean_vector).sum(axis=0), len(sample)
+    return float(total @ total - count) / (count * (count - 1)) if count > 1 else 0
+
+
+def _named(entities: list[Entity], names: Sequence[str]) -> Array:
+    wanted = set(map(fold, names))
+    marks = {"tag": "#{}", "link": "[[{}]]", "folder": "{}/", "topic": "{}"}
+    spellings = ((fold(it.name), marks[it.kind].format(fold(it.name))) if wanted else () for it in entities)
+    return np.array([not wanted.isdisjoint(spelled) for spelled in spellings], bool)
+
+
+def _short_name(entity: Entity) -> str:
+    return link_name(entity.name) if entity.kind == "link" else entity.name

@@ -1,0 +1,118 @@
+"""`enzyme inspect` and `enzyme check`: the compiler's reading of a vault, with nothing embedded or written."""
+
+import os
+from collections.abc import Iterator
+from datetime import date
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from enzyme.errors import EnzymeError
+from enzyme.vault.files import note_name
+from enzyme.vault.links import LinkResolver, link_name
+from enzyme.vault.note import Link, Note, Passage
+from enzyme.vault.policy import Policy
+from enzyme.vault.reader import read_note
+from enzyme.vault.scan import Scan
+
+
+class Fault(NamedTuple):
+    file_path: str
+    line: int
+    message: str
+
+
+def inspect_notes(place: Path, name: str | None) -> Iterator[dict[str, Any]]:
+    """From the files of a vault, or from the index file at `place`."""
+    if not place.is_dir():
+        yield from map(_described, _indexed_notes(place, name))
+        return
+    scan = Scan(Policy.load(place))
+    paths = sorted(scan.files)
+    if name and (at := LinkResolver(paths, []).by_name(_as_link(place, name), "")) is not None:
+        notes = list(_read(scan, [paths[at]]))
+    elif name:
+        everything = list(_read(scan, paths))
+        at = LinkResolver([], [[note.title, *note.aliases] for note in everything]).by_alias(name)
+        notes = [] if at is None else [everything[at]]
+    if name and (not notes or notes[0].skipped):
+        cause = f"{notes[0].path} is skipped: {notes[0].skipped}" if notes else f"The vault has no note called {name!r}"
+        raise EnzymeError(f"{cause}. Run `enzyme inspect` alone to list its notes.")
+    yield from (_described(note) for note in (notes if name else _read(scan, paths)) if not note.skipped)
+
+
+def find_faults(vault: Path) -> list[Fault]:
+    scan = Scan(Policy.load(vault))
+    notes = list(_read(scan, sorted(scan.files)))
+    # A link to an excluded or skipped note is not broken.
+    others = sorted({*scan.files, *scan.excluded, *scan.skipped, *scan.unreadable} - {note.path for note in notes})
+    resolver = LinkResolver([note.path for note in notes] + others, [note.aliases for note in notes])
+    faults = [Fault(path, 1, f"skipped: {reason}") for path, reason in scan.skipped.items()]
+    faults += [Fault(path, 1, f"cannot be read: {reason}") for path, reason in scan.unreadable.items()]
+    faults += [Fault(file, 1, message) for file, message in scan.warnings()]
+    for note in notes:
+        faults += [Fault(note.path, 1, f"skipped: {note.skipped}")] if note.skipped else []
+        faults += [Fault(note.path, *problem) for problem in note.problems]
+        for target, line in dict.fromkeys(note.links):
+            if resolver.by_name(target, note.path) is None:
+                owner = resolver.by_alias(target)
+                cure = (
+                    ""
+                    if owner is None
+                    else f"; that is an alias, so write [[{resolver.shortest_link(owner)}|{target}]]"
+                )
+                faults.append(Fault(note.path, line, f"broken link [[{target}]]{cure}"))
+    return sorted(faults)
+
+
+def _read(scan: Scan, paths: list[str]) -> Iterator[Note]:
+    for path in paths:
+        file = scan.files[path]
+        try:
+            note = read_note(file.location, path, scan.policy.settings.daily_formats)
+        except OSError as error:
+            scan.unreadable[path] = error.strerror or str(error)
+            continue
+        note.modified = note.modified or date.fromordinal(file.day)
+        note.created = note.created or min(note.modified, date.fromordinal(file.day))
+        if scan.policy.allows_tags(note.tags + note.doubtful_tags):
+            yield note
+
+
+def _as_link(vault: Path, name: str) -> str:
+    if os.path.isfile(name) and Path(name).resolve().is_relative_to(vault):
+        name = Path(name).resolve().relative_to(vault).as_posix()
+    return name[: name.rfind("/") + 1] + note_name(name)
+
+
+def _indexed_notes(file: Path, name: str | None) -> Iterator[Note]:
+    from enzyme.search.index import Index
+
+    index = Index.open(file)
+    tables, scope = index.tables, index.scope
+    for row in [index.find(name)] if name else filter(scope.shows, range(len(tables.note_hash))):
+        record = tables.record(row)
+        note = Note(tables.note_path.text(row), record.title, aliases=record.aliases, tags=record.tags)
+        note.links = [Link(*link) for link in record.links]
+        note.created, note.modified = map(date.fromordinal, tables.note_days[row])
+        note.passages = [
+            Passage(tables.passage_text.text(it), tables.passage_heading.text(it), *tables.passage_place[it].tolist())
+            for it in tables.passages_of(row)
+        ]
+        yield note
+
+
+def _described(note: Note) -> dict[str, Any]:
+    return {
+        "file_path": note.path,
+        "title": note.title,
+        "date": str(note.created),
+        "modified": str(note.modified),
+        "aliases": note.aliases,
+        "tags": note.tags,
+        "links": sorted({link_name(link.target) for link in note.links}),
+        "passages": [
+            {"content": text, "heading": heading, "line_start": first, "line_end": last, "page": page or None}
+            for text, heading, first, last, page, _ in note.passages
+            if text
+        ],
+    }

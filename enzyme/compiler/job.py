@@ -1,0 +1,41 @@
+"""What one run of the compiler was asked to do, and what it did."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from enzyme.models.embedder.source import Request
+
+Progress = Callable[[str, int, int], None]  # the stage, how much of it is done, and how much there is
+
+
+@dataclass(slots=True)
+class Outcome:
+    """`warnings` deserve attention even under --quiet; `remarks` do not."""
+
+    index: str
+    changed: bool = False
+    notes: int = 0
+    passages: int = 0
+    entities: int = 0
+    catalysts: int = 0
+    catalysts_due: int = 0
+    notes_read: int = 0
+    notes_removed: int = 0
+    embedded: int = 0
+    model_calls: int = 0
+    skipped: int = 0
+    seconds: float = 0
+    warnings: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    catalyst_error: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    vault: Path
+    embedder: Request
+    full: bool
+    guide: str
+    progress: Progress
+    outcome: Outcome

@@ -1,0 +1,1 @@
+"""The embedder, and the chat back ends that write catalysts and answers."""

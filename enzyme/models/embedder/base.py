@@ -1,0 +1,47 @@
+"""What every embedder offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from enzyme.models.embedder.source import Identity
+
+Vectors = NDArray[np.float32]
+
+PROBE_TEXT = "A heron waits by the weir while the ledger is balanced."
+_SAME_PROBE_COSINE = 0.95
+
+
+class Embedder(ABC):
+    identity: Identity
+
+    @abstractmethod
+    def embed_in_batches(self, texts: Sequence[str]) -> Iterator[Vectors]:
+        """Unit vectors, in order, a few at a time. A text's vector never depends on the other texts."""
+
+    def passages(self, texts: Sequence[str]) -> Iterator[Vectors]:
+        return self.embed_in_batches([self.identity.passage_prefix + text for text in texts])
+
+    def query(self, text: str, muted: Mapping[str, float] | None = None) -> Vectors:
+        """`muted` gives words a weight under 1, where the embedder can tell words apart."""
+        (batch,) = self.embed_in_batches([self.identity.query_prefix + text])
+        return batch.ravel()
+
+    def fluency(self, text: str) -> float:
+        """How well it knows the language of `text`, from 0 to 1."""
+        return 1.0
+
+    def probe(self) -> list[float]:
+        """One known text's vector: an endpoint has no files to hash, and can change its model under the same name."""
+        return [round(float(value), 3) for value in self.query(PROBE_TEXT)]
+
+    def gives(self, probe: Sequence[float]) -> bool:
+        mine = self.probe()
+        return len(mine) == len(probe) and float(np.dot(mine, probe)) > _SAME_PROBE_COSINE
+
+
+def unit(vectors: Vectors) -> Vectors:
+    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
+    return np.asarray(vectors / np.maximum(lengths, 1e-12)[..., None], np.float32)

@@ -1,0 +1,80 @@
+"""--tag, --link, --folder, --since and --until, as masks over notes."""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import NamedTuple
+
+import numpy as np
+
+from enzyme.artifact.ragged import Array
+from enzyme.artifact.records import EntityType
+from enzyme.artifact.tables import CREATED, ENTITY_TYPES, Tables
+from enzyme.errors import EnzymeError
+from enzyme.search.keywords import KeywordIndex
+from enzyme.search.terms import name_term, term_id
+from enzyme.vault.links import link_name
+from enzyme.vault.policy import fold
+from enzyme.vault.syntax import wikilink_target
+
+
+class Filters(NamedTuple):
+    """A note must have every tag and every link, and be in one of the folders."""
+
+    tags: Sequence[str] = ()
+    links: Sequence[str] = ()
+    folders: Sequence[str] = ()
+    since: date | None = None
+    until: date | None = None
+
+    def mask(self, tables: Tables, names: KeywordIndex) -> Array | None:
+        if not any(self):
+            return None
+        mask = between(tables, self.since or date.min, self.until or date.max, CREATED)
+        if self.since and self.until and self.since > self.until:
+            raise EnzymeError(f"The range from {self.since} to {self.until} runs backwards. Swap its ends.")
+        for tag in _listed(self.tags):
+            mask &= tagged(tables, [tag])
+        for link in _listed(self.links):
+            mask &= _linking(tables, names, link)
+        return mask & in_folders(tables, _listed(self.folders)) if self.folders else mask
+
+
+def between(tables: Tables, first: date, last: date, which: int) -> Array:
+    days = tables.note_days[:, which]
+    return (first.toordinal() <= days) & (days <= last.toordinal())
+
+
+def tagged(tables: Tables, tags: Sequence[str]) -> Array:
+    return _members(tables, _entities(tables, "tag", [tag.strip("#/ ") for tag in tags]))
+
+
+def in_folders(tables: Tables, folders: Sequence[str]) -> Array:
+    names = [folder.replace("\\", "/").removeprefix("./").strip("/") for folder in folders]
+    return _members(tables, _entities(tables, "folder", names)) | bool({"", "."} & set(names))
+
+
+def entity_key(name: str) -> int:
+    return term_id(fold(name))
+
+
+def _linking(tables: Tables, names: KeywordIndex, link: str) -> Array:
+    """The notes that link to it, under any of its names."""
+    name = link_name(wikilink_target(link.strip("[] ").partition("|")[0]) or link)
+    (targets,) = names.documents([name_term(name)])
+    return _members(tables, _entities(tables, "link", [name]) | np.isin(tables.entity_target, targets))
+
+
+def _entities(tables: Tables, kind: EntityType, names: Sequence[str]) -> Array:
+    keys = np.array([entity_key(name) for name in names], np.uint64)
+    return np.asarray(np.isin(tables.entity_key, keys) & (tables.entity_type == ENTITY_TYPES.index(kind)))
+
+
+def _members(tables: Tables, entities: Array) -> Array:
+    mask = np.zeros(len(tables.note_hash), bool)
+    for entity in np.flatnonzero(entities):
+        mask[tables.entity_notes[entity]] = True
+    return mask
+
+
+def _listed(names: Sequence[str]) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names

@@ -1,0 +1,92 @@
+"""BM25 over an inverted index of passages or of notes."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from enzyme.artifact.columns import Postings
+from enzyme.artifact.ragged import Array, largest, locate, starts_of_runs
+from enzyme.search.terms import term_id, words
+
+SATURATION = 1.2
+LENGTH_PENALTY = 0.55
+# Candidates come from the rarest terms, up to this many postings. Commoner terms still count in their scores.
+CANDIDATE_POSTINGS = 20_000
+
+
+class Matches:
+    """Where some terms occur."""
+
+    def __init__(self, index: "KeywordIndex", terms: Sequence[int]) -> None:
+        self._index = index
+        self._spans = index.spans(terms)
+        self.frequencies = np.array([span.stop - span.start for span in self._spans], np.int64)
+        self.rarity = np.log1p((index.size - self.frequencies + 0.5) / (self.frequencies + 0.5)).astype(np.float32)
+
+    def weights(self, documents: Array) -> Array:
+        """A row for each term and a column for each of the sorted documents: its share of their BM25 score."""
+        postings = self._index.postings
+        counts = np.zeros((len(self._spans), len(documents)), np.float32)
+        for row, span in zip(counts, self._spans, strict=True):
+            listed = postings.documents.values[span]
+            if 0 < len(listed) < len(documents):
+                columns, found = locate(documents, listed)
+                row[columns[found]] = postings.counts[span][found]
+            elif len(listed):
+                places, found = locate(listed, documents)
+                row[:] = postings.counts[span][places] * found
+        return self._index.saturate(counts, documents) * self.rarity[:, None]
+
+    def best(self, count: int, allowed: Array | None) -> Array:
+        rarest = np.argsort(self.frequencies, kind="stable")
+        rarest = rarest[self.frequencies[rarest] > 0]
+        if not len(rarest):
+            return np.zeros(0, np.int32)
+        rarest = rarest[: max(1, np.searchsorted(np.cumsum(self.frequencies[rarest]), CANDIDATE_POSTINGS))]
+        postings = self._index.postings
+        documents = np.concatenate([postings.documents.values[self._spans[term]] for term in rarest])
+        counts = np.concatenate([postings.counts[self._spans[term]] for term in rarest])
+        scores = self._index.saturate(counts, documents) * np.repeat(self.rarity[rarest], self.frequencies[rarest])
+        if len(rarest) > 1:
+            order = np.argsort(documents, kind="stable")  # merges the sorted lists
+            starts = np.flatnonzero(starts_of_runs(documents := documents[order]))
+            documents, scores = documents[starts], np.add.reduceat(scores[order], starts)
+        if allowed is not None:
+            documents, scores = documents[kept := allowed[documents]], scores[kept]
+        return documents[largest(scores, count)]
+
+
+class KeywordIndex:
+    def __init__(self, postings: Postings) -> None:
+        self.postings = postings
+        self.size = len(postings.lengths)
+        relative = postings.lengths / max(1.0, postings.lengths.sum() / max(1, self.size))
+        self._damping = (SATURATION * (1 - LENGTH_PENALTY + LENGTH_PENALTY * relative)).astype(np.float32)
+
+    def spans(self, terms: Sequence[int]) -> list[slice]:
+        rows, found = locate(self.postings.terms, np.array(terms, np.uint64))
+        offsets = self.postings.documents.offsets
+        starts, stops = offsets[rows] * found, offsets[rows + found] * found
+        return list(map(slice, starts.tolist(), stops.tolist()))
+
+    def documents(self, terms: Sequence[int]) -> list[Array]:
+        return [self.postings.documents.values[span] for span in self.spans(terms)]
+
+    def saturate(self, counts: Array, documents: Array) -> Array:
+        return np.asarray(counts / (counts + self._damping[documents]))
+
+    def distinctive_words(self, texts: Iterable[str], count: int, besides: str = "") -> list[str]:
+        """The words that are in many of these texts and few others."""
+        spelled: dict[str, str] = {}
+        spread: Counter[str] = Counter()
+        unwanted = {term for _, terms in words(besides) for term in terms}
+        for text in texts:
+            found = {terms[0]: word for word, terms in words(text) if len(terms) == 1 and len(word) > 2}
+            spread.update(term for term, word in found.items() if word.isalpha() and term not in unwanted)
+            spelled = found | spelled
+        terms = [term for term, texts_with in spread.items() if texts_with > 1] or list(spread)
+        rarity = Matches(self, [term_id(term) for term in terms]).rarity
+        scores = np.array([math.sqrt(spread[term]) for term in terms]) * rarity
+        return [spelled[terms[at]].lower() for at in largest(scores, count)]

@@ -1,0 +1,93 @@
+"""What a query asks for: its terms, the names in it, and the days that it is about."""
+
+import re
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+
+from enzyme.artifact.ragged import Array
+from enzyme.errors import EnzymeError
+from enzyme.search.keywords import KeywordIndex, Matches
+from enzyme.search.terms import mention_term, name_key, name_term, term_id, term_ids, words
+from enzyme.search.when import Period, find_period
+
+MAX_CHARACTERS = 20_000
+MAX_TERMS = 64  # a longer query keeps its rarest
+MAX_NAME_WORDS = 5
+# A word in this many passages, and a large share of them, says little about which one is meant.
+COMMON_FROM = 20
+COMMON_BELOW_RARITY = 3.0
+
+_QUOTED = re.compile(r'"([^"]+)"|“([^”]+)”')
+# Words that ask for a period's notes without naming a topic.
+_ABOUT_NOTES = """note entry journal daily log write wrote written create add make made happen say said work think
+    thought go going went get got done change edit update modify modified new anything everything something show list
+    tell give find summarise summarize summary review recap please vault up out between mind thing"""
+
+
+@dataclass(slots=True)
+class Query:
+    text: str
+    terms: list[int]
+    passages: Matches
+    notes: Matches
+    muted: dict[str, float]  # words that the query's vector should lean on less
+    codes: list[int]  # positions in `terms` of whole IDs, such as INV-0042
+    phrases: list[str]  # what stood in quotes
+    titled: Array  # notes whose name is the whole query
+    named: Array  # notes whose name is in it
+    mentions: dict[str, Array]  # for each entity named in it, the passages that link to or tag it
+    period: Period | None
+
+    @property
+    def topic(self) -> list[int]:
+        """The terms that remain once the period, and words such as "wrote" and "notes", are taken out."""
+        return list(set(term_ids(self.period.rest if self.period else self.text)) - set(term_ids(_ABOUT_NOTES)))
+
+
+def parse_query(text: str, passages: KeywordIndex, notes: KeywordIndex, today: date) -> Query:
+    if len(text) > MAX_CHARACTERS:
+        raise EnzymeError(f"The query has more than {MAX_CHARACTERS:,} characters. Shorten it.")
+    text = text.encode(errors="replace").decode()
+    written = words(text)
+    word_of = {term: word for word, terms in written for term in terms}
+    spelled = list(word_of)
+    matches = Matches(passages, [term_id(term) for term in spelled])
+    muted = {
+        word_of[term]: float(rarity) / COMMON_BELOW_RARITY
+        for term, frequency, rarity in zip(spelled, matches.frequencies, matches.rarity, strict=True)
+        if frequency >= COMMON_FROM and rarity < COMMON_BELOW_RARITY and word_of[term].isalpha() and term.isascii()
+    }
+    if len(spelled) > MAX_TERMS:
+        order = np.argsort(np.where(matches.frequencies, matches.frequencies, passages.size + 1), kind="stable")
+        spelled = [spelled[at] for at in order[:MAX_TERMS]]
+        matches = Matches(passages, [term_id(term) for term in spelled])
+    terms = [term_id(term) for term in spelled]
+    names = _possible_names(text)
+    whole, *named = notes.documents([name_term(name) for name in (text, *names)])
+    mentions = zip(names, passages.documents([mention_term(name) for name in names]), strict=True)
+    period = None if len(whole) else find_period(text, today)
+    return Query(
+        text=text,
+        terms=terms,
+        passages=matches,
+        notes=Matches(notes, terms),
+        muted=muted,
+        codes=[at for at, term in enumerate(spelled) if _is_code(term) and (not period or term in period.rest)],
+        phrases=[name_key(first or second) for first, second in _QUOTED.findall(text)],
+        titled=whole,
+        named=np.concatenate([whole, *named]),
+        mentions={name: found for name, found in mentions if len(found)},
+        period=period,
+    )
+
+
+def _possible_names(text: str) -> list[str]:
+    parts = name_key(text).split()[:MAX_TERMS]
+    runs = (parts[start : start + size] for start in range(len(parts)) for size in range(1, MAX_NAME_WORDS + 1))
+    return [name for name in dict.fromkeys(map(" ".join, runs)) if term_ids(name)]
+
+
+def _is_code(term: str) -> bool:
+    return len(term) > 3 and not term.isdigit() and any(map(str.isdigit, term))

@@ -1,0 +1,73 @@
+"""Which notes a reader may see right now: the vault's rules apply at once, not at the next refresh."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+
+from enzyme.artifact.ragged import Array
+from enzyme.artifact.tables import Tables
+from enzyme.vault.policy import Policy
+from enzyme.vault.settings import settings_files
+
+
+class Scope:
+    """One state of the rules. A shipped index has no vault, and all of it is visible."""
+
+    def __init__(self, tables: Tables, vault: Path | None) -> None:
+        self._tables = tables
+        # The folder itself changes when a settings folder appears.
+        self._watched = [vault, *settings_files(vault)] if vault else []
+        self._stamps = self._read_stamps()
+        self.policy = Policy.load(vault) if vault else None
+        self.visible: Array | None = None  # a mask over notes, unless all are
+        self._verdicts: dict[tuple[int, int], bool] = {}
+        if self.policy and self.policy.fingerprint != tables.container.header.policy:
+            allowed = np.array([self._allows(self.policy, note) for note in range(len(tables.note_hash))], bool)
+            self.visible = None if allowed.all() else allowed
+
+    def is_outdated(self) -> bool:
+        return self._read_stamps() != self._stamps
+
+    def shows(self, note: int) -> bool:
+        """The last check before a note is shown. It may have been given an excluded tag since it was compiled."""
+        if self.visible is not None and not self.visible[note]:
+            return False
+        if not self.policy or not self.policy.excluded_tags:
+            return True
+        path = self._tables.note_path.text(note)
+        changed = (_stamp(self.policy.vault / path) or (0,))[0]
+        if (note, changed) not in self._verdicts:
+            self._verdicts[note, changed] = self.policy.allows_file(path)
+        return self._verdicts[note, changed]
+
+    def shows_set(self, catalyst_set: int) -> bool:
+        entity = self._tables.set_entity[catalyst_set]
+        sources_shown = all(map(self.shows, self._tables.set_notes[catalyst_set].tolist()))
+        return sources_shown and (entity < 0 or self.shows_entity(entity))
+
+    def shows_entity(self, entity: int) -> bool:
+        """A topic is named from its notes' words, so it needs all of them; any other entity needs one."""
+        target, notes = self._tables.entity_target[entity], self._tables.entity_notes[entity]
+        if target >= 0 and not self.shows(target):
+            return False
+        if self._tables.kind_of(entity) == "topic":
+            return all(map(self.shows, notes.tolist()))
+        return any(map(self.shows, notes))
+
+    def _allows(self, policy: Policy, note: int) -> bool:
+        if not policy.allows(self._tables.note_path.text(note)):
+            return False
+        record = self._tables.record(note) if policy.excluded_tags else None
+        return not record or policy.allows_tags(record.tags + record.doubtful_tags)
+
+    def _read_stamps(self) -> list[tuple[int, int] | None]:
+        return [_stamp(path) for path in self._watched]
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    try:
+        stat = os.stat(path)
+    except OSError:
+        return None
+    return stat.st_ctime_ns, stat.st_size

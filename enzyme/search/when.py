@@ -1,0 +1,129 @@
+"""Phrases such as "last week" and "in March 2024" become ranges of days, in the local time zone."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from datetime import date, timedelta
+from typing import NamedTuple
+
+from enzyme.vault.dates import MONTH, WEEKDAYS, AmbiguousDate, find_date, month_number
+
+Days = tuple[date, date]
+
+_NUMBERS = "a one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+_COUNT = rf"(\d{{1,3}}|{'|'.join(_NUMBERS)}|few|couple of)"
+_UNIT = "(day|week|month|year)"
+_DAYS_IN = {"day": 1, "week": 7, "month": 30, "year": 365}
+_YEAR = r"((?:19|20)\d\d)"
+_IN = r"(?:(?<=\bin )|(?<=\bduring )|(?<=\bfrom )|(?<=\bsince )|(?<=\bbefore )|(?<=\bafter )|(?<=\buntil ))"
+_OPEN_END = re.compile(r"\b(since|after|before|until)\s+$")
+_JOINED = re.compile(r"\s*(?:to|until|through|and|-|–)\s*")
+_CHANGE = re.compile(r"\b(?:changed|changes|edited|edits|updated|modified|(?:i|we) (?:change|edit|update|modify))\b")
+# Spares most queries the compiling of the patterns below.
+_MAY_NAME_TIME = re.compile(rf"\d{{4}}|day|week|month|year|night|morning|recent|lately|\b{MONTH}")
+
+
+class Period(NamedTuple):
+    first: date
+    last: date
+    rest: str  # the query without the phrase
+    asks_changes: bool
+
+
+def find_period(query: str, today: date) -> Period | None:
+    text = query.lower()
+    if not _MAY_NAME_TIME.search(text):
+        return None
+    found = _first_phrase(text, today)
+    if not found:
+        return None
+    (first, last), (start, stop) = found
+    joint = _JOINED.match(text, stop)
+    second = joint and _first_phrase("in " + text[joint.end() :], today)
+    if joint and second and second[1][0] == len("in "):
+        first, last = min(first, second[0][0]), max(last, second[0][1])
+        stop = joint.end() + second[1][1] - len("in ")
+    elif open_end := _OPEN_END.search(text, 0, start):
+        start, day = open_end.start(), timedelta(1)
+        ends = {"since": (first, date.max), "after": (last + day, date.max), "before": (date.min, first - day)}
+        first, last = ends.get(open_end[1], (date.min, last))
+    return Period(first, last, f"{text[:start]} {text[stop:]}", bool(_CHANGE.search(text)))
+
+
+def days_of(text: str, today: date) -> Days:
+    """The days that all of `text` names, such as "2025-03-09", "2024" or "last week". Else a ValueError."""
+    find_date(text)  # raises if it is ambiguous
+    phrase = f"in {text.strip().lower()}"
+    found = _first_phrase(phrase, today)
+    if not found or found[1] != (len("in "), len(phrase)):
+        raise ValueError(f"{text!r} is not a date; write it as YYYY-MM-DD")
+    return found[0]
+
+
+def _first_phrase(text: str, today: date) -> tuple[Days, tuple[int, int]] | None:
+    found: list[tuple[Days, tuple[int, int]]] = []
+    with suppress(AmbiguousDate):  # it stays in the query as plain words
+        if whole := find_date(text):
+            found.append(((whole[0], whole[0]), whole[1]))
+    for pattern, days in _phrases(today):
+        if match := re.search(rf"(?<![\w/-])(?:{pattern})(?![\w/-])", text):
+            with suppress(ValueError, OverflowError):
+                found.append((days(*match.groups()), match.span()))
+    return min(found, key=lambda it: (it[1][0], -it[1][1]), default=None)
+
+
+def _phrases(today: date) -> Iterator[tuple[str, Callable[..., Days]]]:
+    def back(count: int, unit: str) -> Days:
+        """The whole calendar day, week, month or year that lies `count` back. Weeks start on Monday."""
+        if unit == "year":
+            return _year(today.year - count)
+        if unit == "month":
+            year, month = divmod(today.year * 12 + today.month - 1 - count, 12)
+            return _month(year, month + 1)
+        first = today - timedelta(count * _DAYS_IN[unit] + today.weekday() * (unit == "week"))
+        return first, first + timedelta(_DAYS_IN[unit] - 1)
+
+    def latest(month: str, day: str = "", skip_this: bool = False) -> Days:
+        number = month_number(month)
+        year = today.year - ((number, int(day or 1)) > (today.month - skip_this, 31 if skip_this else today.day))
+        return (date(year, number, int(day)),) * 2 if day else _month(year, number)
+
+    yield "today|tonight|this morning", lambda: back(0, "day")
+    yield "day before yesterday", lambda: back(2, "day")
+    yield "yesterday|last night", lambda: back(1, "day")
+    yield "tomorrow", lambda: back(-1, "day")
+    yield "recently|lately", lambda: (today - timedelta(30), today)
+    yield f"(this|last|next) {_UNIT}", lambda which, unit: back({"this": 0, "last": 1, "next": -1}[which], unit)
+    yield "last weekend", lambda: (back(1, "week")[1] - timedelta(1), back(1, "week")[1])
+    yield f"{_COUNT} {_UNIT}s? ago", lambda count, unit: back(_number(count), unit)
+    yield (
+        f"(?:past|the last|last(?= {_COUNT})) (?:{_COUNT} )?{_UNIT}s?(?! of)",
+        lambda _, count, unit: (today - timedelta(_number(count) * _DAYS_IN[unit]), today),
+    )
+    yield (
+        f"(?:last|on) ({'|'.join(WEEKDAYS)})",
+        lambda name: back((today.weekday() - WEEKDAYS.index(name) - 1) % 7 + 1, "day"),
+    )
+    yield f"({MONTH}),? (?:of )?{_YEAR}", lambda month, year: _month(int(year), month_number(month))
+    yield rf"{_YEAR}-(\d\d)", lambda year, month: _month(int(year), int(month))
+    yield rf"({MONTH}) (\d\d?)(?:st|nd|rd|th)?", latest
+    yield rf"(\d\d?)(?:st|nd|rd|th)? (?:of )?({MONTH})", lambda day, month: latest(month, day)
+    yield f"last ({MONTH})", lambda month: latest(month, skip_this=True)
+    # Alone, "may" or "2020" is as likely a word or a number.
+    yield f"{_IN}({MONTH})", latest
+    yield rf"(?!may|march|april|june|august)(?=[a-z]{{4}})({MONTH})", latest
+    yield f"{_IN}{_YEAR}", lambda year: _year(int(year))
+
+
+def _number(count: str | None) -> int:
+    if count and count.isdigit():
+        return int(count)
+    return max(1, _NUMBERS.index(count)) if count in _NUMBERS else {"few": 3, "couple of": 2}.get(count or "", 1)
+
+
+def _month(year: int, month: int) -> Days:
+    return date(year, month, 1), date(year + month // 12, month % 12 + 1, 1) - timedelta(1)
+
+
+def _year(year: int) -> Days:
+    return date(year, 1, 1), date(year, 12, 31)
