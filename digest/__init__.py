@@ -1,0 +1,31 @@
+"""Chat with a compiled vault. Start reading at agent.py."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from digest.agent import Agent
+    from digest.events import Answer, Event, Notice, Prefetched, Text, ToolFinished, ToolStarted
+    from digest.tools import Tool, ToolError, ToolOutput
+
+__all__ = [
+    "Agent",
+    "Answer",
+    "Event",
+    "Notice",
+    "Prefetched",
+    "Text",
+    "Tool",
+    "ToolError",
+    "ToolFinished",
+    "ToolOutput",
+    "ToolStarted",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Names load on first use, so that `digest --help` imports no search code."""
+    if name not in __all__:
+        raise AttributeError(f"module 'digest' has no attribute {name!r}")
+    home = {"Agent": "agent", "Tool": "tools", "ToolError": "tools", "ToolOutput": "tools"}.get(name, "events")
+    return getattr(import_module(f"digest.{home}"), name)

@@ -15,7 +15,7 @@ from enzyme.models.chat.sampling import Grammar, Sampler
 from enzyme.models.chat.template import ChatTemplate
 from enzyme.models.chat.weights import Context, Step, Weights
 
-SEQUENCES = 12
+SEQUENCES = 16
 LONGEST_PROMPT = 768  # tokens after the shared prefix; a longer prompt loses some from its middle
 _KEPT_ENDING = 96
 

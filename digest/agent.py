@@ -1,0 +1,111 @@
+"""A chat: its index, model, tools and transcript. Each prompt runs the loop in loop.py."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from datetime import date
+from pathlib import Path
+from typing import Self
+
+from digest.context import Context
+from digest.events import Event, Notice
+from digest.fixed_prompt import fixed_prompt
+from digest.loop import Loop
+from digest.tools import Tool
+from digest.tools.reading import read_tool, search_tool
+from digest.tools.writing import Consent, NoteWriter
+from digest.transcript import Transcript
+from enzyme.errors import EnzymeError
+from enzyme.models.chat import ChatModel, choose_model, open_model
+from enzyme.models.chat.protocol import ContextOverflow
+from enzyme.search.index import Index
+from enzyme.vault.policy import Policy
+
+OVERFLOW_RETRIES = 2
+
+
+class Agent:
+    """One chat over one index. Without `consent`, no existing note is ever changed."""
+
+    def __init__(
+        self,
+        index: Index | str | os.PathLike[str],
+        model: ChatModel | str | os.PathLike[str] | None = None,
+        *,
+        base_url: str | None = None,
+        max_context: int | None = None,
+        tools: Sequence[Tool] = (),
+        tool_rounds: int = 1,
+        consent: Consent | None = None,
+        transcript: Transcript | None = None,
+        log: Callable[..., None] | None = None,
+    ) -> None:
+        self.index = index if isinstance(index, Index) else Index.open(Path(index))
+        self._owns_model = not isinstance(model, ChatModel)
+        if not isinstance(model, ChatModel):
+            model = open_model(choose_model(os.fspath(model) if model else None, base_url), max_context=max_context)
+        self.model = model
+        self.context = Context(model, [], "", transcript or Transcript())
+        self._writer = NoteWriter(lambda: self.index, self.context, consent)
+        built_in = [search_tool(lambda: self.index, self.context), read_tool(lambda: self.index, self.context)]
+        built_in += [self._writer.tool()] if self.index.vault else []
+        self._tools = list({tool.name: tool for tool in (*built_in, *tools)}.values()) if tool_rounds else []
+        self.context.tools = self._tools
+        self._tool_rounds = tool_rounds
+        self._log = log or (lambda step, **details: None)
+        self._stop = threading.Event()
+        self._fixed_for: object = None
+
+    def prompt(self, text: str) -> Iterator[Event]:
+        """Events, ending with an `Answer`. After a `ModelError`, or leaving early, the chat can go on."""
+        if not text.strip():
+            raise EnzymeError("The prompt is empty: ask a question.")
+        self._stop.clear()
+        loop = Loop(text, self.context, self._tools, self._tool_rounds, self._stop, self._log)
+        yield from self._catch_up()
+        for retries_left in range(OVERFLOW_RETRIES, -1, -1):
+            loop.usage += yield from self.context.make_room(text, self._stop)
+            try:
+                yield from loop.run(self.index)
+                break
+            except ContextOverflow:  # the model now knows its real window
+                if loop.called_tools or not retries_left:
+                    raise
+        yield loop.answer(self._writer.written)
+
+    def cancel(self) -> None:
+        """Stop the reply in progress, from any thread. Its `Answer` holds the text so far."""
+        self._stop.set()
+
+    def warm(self) -> list[Notice]:
+        """Use idle time to get the model's cache ready for the next prompt. Returns at once."""
+        notices = [*self._catch_up(), self.context.stub_if_enough()]
+        self.model.warm(self.context.messages(), self._tools)
+        return [notice for notice in notices if notice]
+
+    def reset(self) -> None:
+        self.context.transcript = Transcript()
+        self._fixed_for = None
+
+    def close(self) -> None:
+        if self._owns_model:
+            self.model.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _catch_up(self) -> Iterator[Notice]:
+        """Take up a newer index. The fixed prompt changes only with the day or the exclusion rules."""
+        self.index = self.index.latest()
+        policy = Policy.load(self.index.vault) if self.index.vault else None
+        shown = {source.file_path for source in self.context.transcript.ledger.by_number.values()}
+        if policy and not all(map(policy.allows_file, shown)):
+            self.reset()
+            yield Notice("This chat quoted a note that is now excluded, so a new chat starts here.")
+        if self._fixed_for != (fixed_for := (date.today(), policy and policy.fingerprint)):
+            self.context.system, notices = fixed_prompt(self.index, self.model)
+            self._fixed_for = fixed_for
+            yield from notices

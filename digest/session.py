@@ -1,0 +1,158 @@
+"""One run of the command: an agent, with the indexer, display and saved chat around it."""
+
+import math
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from digest.agent import Agent
+from digest.debug_log import DebugLog
+from digest.events import Answer
+from digest.indexer import Indexer
+from digest.private_files import new_private_file
+from digest.saved_chats import latest_chat, load_chat, save_chat
+from digest.terminal.display import Display, JsonDisplay
+from digest.tools.writing import Change
+from enzyme.cli.options import index_place
+from enzyme.models.chat import choose_model, open_model
+from enzyme.search.index import Index
+from enzyme.terminal import can_ask
+from enzyme.vault.location import index_path
+
+REFRESH_PATIENCE_SECONDS = 3
+INTERRUPTED = 130
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    vault: Path | None
+    index_file: Path | None
+    model: str | None
+    base_url: str | None
+    enzyme_model: str | None
+    enzyme_base_url: str | None
+    max_context: int | None
+    tool_rounds: int
+    allow_write: bool
+    resume: bool
+    debug: bool
+    as_json: bool
+
+    @property
+    def names_catalyst_model(self) -> bool:
+        named = (self.enzyme_model, self.enzyme_base_url, os.getenv("ENZYME_MODEL"), os.getenv("ENZYME_BASE_URL"))
+        return any(named)
+
+
+@dataclass(slots=True)
+class Session:
+    agent: Agent
+    display: Display
+    indexer: Indexer | None
+    options: Options
+    interactive: bool
+    chat_file: Path | None
+    last_answer: Answer | None = None
+    exit_code: int = 0
+
+    @property
+    def owner(self) -> Path:
+        return self.agent.index.vault or self.agent.index.path
+
+    def freshen(self, patience: float) -> None:
+        if self.indexer:
+            self.indexer.freshen(self.agent.index, patience, with_catalysts=self.options.names_catalyst_model)
+
+    def answer(self, prompt: str) -> None:
+        """Ctrl-C stops the reply."""
+        self.freshen(REFRESH_PATIENCE_SECONDS if self.interactive else math.inf)
+        transcript = self.agent.context.transcript
+        previous = signal.signal(signal.SIGINT, lambda *_: self.agent.cancel())
+        try:
+            with self.display.turn():
+                for event in self.agent.prompt(prompt):
+                    self.display.show(event)
+                    if isinstance(event, Answer):
+                        self.last_answer = event
+                        self.exit_code = INTERRUPTED if event.finish == "cancelled" else self.exit_code
+        finally:
+            signal.signal(signal.SIGINT, previous)
+        if self.agent.context.transcript is not transcript:
+            self.chat_file = None
+        self._save()
+
+    def new_chat(self) -> None:
+        self.agent.reset()
+        self.chat_file = self.last_answer = None
+
+    def _save(self) -> None:
+        try:
+            self.chat_file = self.chat_file or new_private_file("chats", self.owner, ".json")
+            save_chat(self.chat_file, self.agent.context.transcript)
+        except OSError as error:
+            self.display.tell(f"The chat was not saved, so --continue will not find it: {error}")
+
+
+@contextmanager
+def open_session(options: Options, *, interactive: bool) -> Iterator[Session]:
+    place = index_place(options.vault, options.index_file)
+    vault = None if options.index_file else place
+    display = _display(options)
+    choice = choose_model(options.model, options.base_url)
+
+    def consent(change: Change) -> bool:
+        display.show_change(change)
+        if not options.allow_write and not can_ask():
+            display.tell("Changing an existing note needs consent: run at a terminal, or pass --allow-write.")
+        return options.allow_write or (can_ask() and display.confirm(f"Change {change.file_path}?"))
+
+    with ExitStack() as stack:
+        model = stack.enter_context(open_model(choice, may_ask=can_ask(), max_context=options.max_context))
+        indexer = None
+        if vault:
+            flags = _catalyst_flags(options) if interactive or options.names_catalyst_model else ["--no-llm"]
+            indexer = stack.enter_context(closing(Indexer(vault, flags, _enzyme_environment(options), display.tell)))
+            if not index_path(vault).exists():
+                indexer.build()
+        index = Index.open(place)
+
+        owner = index.vault or index.path
+        chat_file = latest_chat(owner) if options.resume else None
+        if options.resume and not chat_file:
+            display.tell("There is no earlier chat to continue, so this is a new one.")
+        log = DebugLog(new_private_file("logs", owner, ".jsonl")) if options.debug else None
+        if log:
+            display.tell(f"Logging to {log.path}")
+        transcript = load_chat(chat_file) if chat_file else None
+        agent = Agent(index, model, tool_rounds=options.tool_rounds, consent=consent, transcript=transcript, log=log)
+        session = Session(agent, display, indexer, options, interactive, chat_file)
+        yield session
+        if indexer and not interactive and session.exit_code != INTERRUPTED:
+            indexer.wait()
+
+
+def _display(options: Options) -> Display:
+    if options.as_json:
+        return JsonDisplay()
+    if sys.stdout.isatty():
+        from digest.terminal.live import LiveDisplay
+
+        return LiveDisplay()
+    return Display()
+
+
+def _catalyst_flags(options: Options) -> list[str]:
+    named = {"--model": options.enzyme_model, "--base-url": options.enzyme_base_url}
+    return [f"{flag}={value}" for flag, value in named.items() if value]
+
+
+def _enzyme_environment(options: Options) -> dict[str, str]:
+    """A key with no URL beside it belongs to the chat's --base-url, so another endpoint does not get it."""
+    environment = dict(os.environ)
+    if not os.getenv("OPENAI_BASE_URL") and options.enzyme_base_url != options.base_url:
+        environment.pop("OPENAI_API_KEY", None)
+    return environment

@@ -1,0 +1,1 @@
+"""Showing a chat, and reading its prompts and commands."""
