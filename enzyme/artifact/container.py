@@ -116,7 +116,7 @@ def write_container(path: Path, header: Header, sections: Mapping[str, bytes | m
         write_atomically(path, [preamble, padded, *pieces], mode)
     except OSError as error:
         raise EnzymeError(
-            f"Cannot write {path}: {error.strerror}. Any earlier file is intact; free space or allow writing, and retry."
+            f"Cannot write {path}: {error.strerror}. Any earlier file is intact; free space or allow writing."
         ) from None
 
 

@@ -1,7 +1,7 @@
 """Rows of unequal length, held as two flat arrays."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -42,14 +42,15 @@ class Ragged:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
-    def __getitem__(self, row: int) -> Array:
-        return self.values[self.offsets[row] : self.offsets[row + 1]]
+    def __getitem__(self, row: SupportsIndex) -> Array:
+        at = row.__index__()
+        return self.values[self.offsets.item(at) : self.offsets.item(at + 1)]
 
     @property
     def sizes(self) -> Array:
         return np.diff(self.offsets)
 
-    def text(self, row: int) -> str:
+    def text(self, row: SupportsIndex) -> str:
         return str(self[row].data, "utf-8", "replace")
 
     def all_bytes(self) -> list[bytes]:
@@ -73,7 +74,7 @@ def ranges(starts: Array, sizes: Array) -> Array:
 def distinct(values: Array) -> Array:
     """Sorted, without repeats. Several times faster than `np.unique`, which hashes."""
     ordered = np.sort(values)
-    return ordered[starts_of_runs(ordered)]
+    return ordered.compress(starts_of_runs(ordered))
 
 
 def starts_of_runs(ordered: Array) -> Array:

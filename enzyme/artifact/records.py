@@ -82,6 +82,6 @@ def _decoder(shape: Any) -> Callable[[Any], Any]:
 
 
 def _expect(kind: type, value: Any) -> Any:
-    if type(value) is not kind or (kind is int and value < 0):
+    if (isinstance(value, int) and value < 0) or type(value) is not kind:
         raise TypeError(f"expected {kind.__name__}")
     return value

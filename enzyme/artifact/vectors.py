@@ -23,7 +23,7 @@ _BLOCK = 32
 
 
 def quantise(vectors: Array) -> Array:
-    return (np.rint(vectors * SCALE) + ZERO).astype(np.uint8)
+    return np.asarray(np.rint(vectors * SCALE) + ZERO, np.uint8)
 
 
 def dequantise(codes: Array) -> Array:
@@ -118,5 +118,11 @@ def _deserialise(serialised: Array, tag: bytes) -> Any:
 
 
 def _search(index: Any, query: Array, count: int, parameters: Any = None) -> Array:
-    rows = index.search(query[None], max(1, min(count, index.ntotal)), params=parameters)[1][0]
+    # One query gains nothing from more threads, and waking them can take twenty times as long as the search.
+    threads = faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(1)
+    try:
+        rows = index.search(query[None], max(1, min(count, index.ntotal)), params=parameters)[1][0]
+    finally:
+        faiss.omp_set_num_threads(threads)
     return np.asarray(rows[rows >= 0])

@@ -106,11 +106,11 @@ class Searcher:
         passages = passages[np.argsort(np.where(is_copy | is_slight, depth + 3, depth), kind="stable")]
         signals = np.zeros((len(WEIGHTS), len(passages)), np.float32)
         signals[list(WEIGHTS).index("date")] = 1
-        return Ranking(passages, signals.sum(axis=0), signals, 1.0, notes[:0])
+        return Ranking(passages, signals.sum(axis=0), signals, 1.0, 1.0, notes[:0])
 
     def _result(self, pick: excerpts.Pick, ranking: Ranking, explain: bool) -> Result:
         found = excerpts.excerpt(self.tables, pick.first, pick.last, pick.byte_limit)
-        relative = max(0.0, float(ranking.scores[pick.rank])) / max(float(ranking.scores[0]), 1e-6)
+        relative = min(1.0, max(0.0, float(ranking.scores[pick.rank])) / ranking.full_score)
         return Result(
             *(found.file_path, found.content, found.heading, found.line_start, found.line_end, found.page),
             similarity=round(ranking.strength * relative, 3),

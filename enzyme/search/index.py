@@ -1,7 +1,7 @@
 """An open index: the one object that commands, the agent and other programs use."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date
 from functools import cached_property
 from pathlib import Path
@@ -74,14 +74,17 @@ class Index:
     def petri(self, query: str | None = None, *, limit: int = 12, today: date | None = None) -> Petri:
         """The leading entities, or those that have most to do with `query`."""
         _check_size("limit", limit, MAX_RESULTS)
-        near = None
-        if query:
-            findings = self.catalyze(query, limit=30, today=today)
-            results = findings.results if findings.familiarity != "none" else []
-            close = [result for result in results if result.similarity >= results[0].similarity / 2]
-            near = np.array([self.find(result.file_path) for result in close], int)
-        entities = leading_entities(self.tables, self.scope, near)
-        return overview(self.tables, self.scope, self.ranker.passage_keywords, entities, limit, today or date.today())
+        keywords = self.ranker.passage_keywords
+        return overview(self.tables, self.scope, keywords, self.entities(query), limit, today or date.today())
+
+    def entities(self, query: str | None = None) -> Iterator[int]:
+        """The rows of the entities that `petri` describes, in its order."""
+        if not query:
+            return leading_entities(self.tables, self.scope)
+        findings = self.catalyze(query, limit=30)
+        results = findings.results if findings.familiarity != "none" else []
+        near = [self.find(result.file_path) for result in results if result.similarity >= results[0].similarity / 2]
+        return leading_entities(self.tables, self.scope, np.array(near, int))
 
     def related(self, name: str, *, limit: int = 10) -> list[RelatedNote]:
         _check_size("limit", limit, MAX_RESULTS)

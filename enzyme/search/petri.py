@@ -68,7 +68,7 @@ def overview(
 
 def shown_notes(tables: Tables, scope: Scope, entity: int) -> Array:
     notes = tables.entity_notes[entity]
-    return notes[np.array([scope.shows(note) for note in notes.tolist()], bool)]
+    return notes.compress([scope.shows(note) for note in notes.tolist()])
 
 
 def entity_passages(tables: Tables, keywords: KeywordIndex, entity: int, notes: Array) -> Array:

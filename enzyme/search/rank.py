@@ -16,14 +16,14 @@ from enzyme.search.query import Query
 from enzyme.search.terms import name_key
 
 WEIGHTS = {
-    "keywords": 0.8,
-    "meaning": 1.0,
+    "keywords": 1.0,
+    "meaning": 1.1,
     "nearby_keywords": 0.5,
     "neighbours": 1.0,
     "note_keywords": 1.3,
     "note_meaning": 1.0,
     "similar_notes": 2.0,
-    "entities": 0.8,
+    "entities": 1.0,
     "backlinks": 0.7,
     "date": 3.0,
     "catalysts": 1.0,
@@ -31,14 +31,16 @@ WEIGHTS = {
 }
 # How much of each neighbour's own match a passage gets. A question or a lead-in passes on more to what follows.
 NEIGHBOURS = {-2: 0.1, -1: 0.2, 1: 0.15, 2: 0.1}
-ANSWER_BONUS = 0.3
+ANSWER_BONUS = 0.4
+CENTRING = 0.3
 NOMINEES = 48  # from each passage search; half as many from each note search
 SCORE_ALL_BELOW = 1000
 SAMPLE = 64
 FEEDBACK_NOTES = 3
 NEAREST_CATALYSTS = 5
 CATALYST_FLOOR = 0.2
-RARE_NOTES = 5
+RARE_NOTES = 3
+PHRASE_CHECKS = 100
 
 _REACH = max(map(abs, NEIGHBOURS))
 _LEAD_INS = np.isin(np.arange(256), list(b"?:"))
@@ -73,6 +75,7 @@ class Ranking:
     scores: Array
     signals: Array
     strength: float  # how well the vault matches at best, from 0 to 1, comparable between queries
+    full_score: float  # the score that earns all of that strength
     catalysts: Array  # those near the query
 
 
@@ -90,7 +93,7 @@ class Ranker:
     def rank(self, query: Query, vector: Array, trust: float, field: Field, wanted: int, usable: Array) -> Ranking:
         """`trust` is how well the embedder knows the query's language; `usable` masks the catalysts."""
         tables = self.tables
-        direction = vector - 0.3 * (vector @ self._theme) * self._theme  # less of what every passage shares
+        direction = vector - CENTRING * (vector @ self._theme) * self._theme  # less of what every passage shares
         catalysts, leads = self._catalyst_leads(vector, usable)
         nominees = self._nominate(query, direction, field, wanted, np.fromiter(leads, np.int32))
         pool = self._around(np.concatenate([nominees, self._sample]), _REACH + 1)
@@ -98,7 +101,7 @@ class Ranker:
         if field.passages is not None:
             eligible &= field.passages[pool]
         if not eligible.any():
-            return Ranking(pool[:0], np.zeros(0), np.zeros((len(WEIGHTS), 0)), 0, catalysts)
+            return Ranking(pool[:0], np.zeros(0), np.zeros((len(WEIGHTS), 0)), 0, 1, catalysts)
         notes = distinct(np.concatenate([tables.passage_note[pool[eligible]], self._note_sample]))
         note_of = locate(notes, tables.passage_note[pool])[0]
         passage_scale = _Scale(pool.searchsorted(self._sample), eligible)
@@ -140,7 +143,11 @@ class Ranker:
         closeness = float(tables.vectors.similarities(vector, tables.passage_vector[pool[best]]).max())
         strength = _strength(closeness, passage_scale.typical(cosines), float(coverage[best].max()), trust)
         strength = max(strength, 0.9 * float(min(1, signals["exact"][best].max())))
-        return Ranking(pool[eligible][order], scores[order], weighted[:, order], strength, catalysts)
+        # An exact match leads by far, which must not make every other passage look unrelated.
+        full_score = min(float(scores.max()), 1.2 * float((scores - weighted[-1]).max()))
+        return Ranking(
+            pool[eligible][order], scores[order], weighted[:, order], strength, max(full_score, 1e-6), catalysts
+        )
 
     def _nominate(self, query: Query, direction: Array, field: Field, wanted: int, led_to: Array) -> Array:
         tables = self.tables
@@ -204,18 +211,25 @@ class Ranker:
         return np.asarray(np.exp(-np.maximum(distance, 0) / 7))
 
     def _exact(self, query: Query, pool: Array, terms: Array, eligible: Array) -> Array:
-        """A title that is the query; and an ID, a quoted phrase or all of a short query, where few notes have it."""
+        """A title that is the query, a quoted phrase, and an ID or the query's very words where few notes have them."""
         notes = self.tables.passage_note[pool]
         exact = 2.0 * locate(query.titled, notes)[1]
-        holds_all = (terms > 0).all(axis=0) & eligible
-        for holds in (*(terms[code] > 0 for code in query.codes), *([holds_all] if 0 < len(terms) <= 3 else [])):
+        rare = [terms[code] > 0 for code in query.codes]
+        if len(terms) and 0 < len(suspects := np.flatnonzero(terms.min(axis=0) * eligible)) <= 4 * RARE_NOTES:
+            rare.append(self._saying([name_key(query.text)], pool, suspects))
+        for holds in rare:
             if starts_of_runs(notes[holds]).sum() <= RARE_NOTES:
                 exact = np.maximum(exact, holds)
         if query.phrases:
-            for at in largest(terms.sum(axis=0) * eligible, 200):
-                text = f" {name_key(self.tables.passage_text.text(pool[at]))} "
-                exact[at] += all((f" {phrase} " if phrase.isascii() else phrase) in text for phrase in query.phrases)
+            exact += self._saying(query.phrases, pool, largest(terms.sum(axis=0) * eligible, PHRASE_CHECKS))
         return exact
+
+    def _saying(self, phrases: list[str], pool: Array, suspects: Array) -> Array:
+        says = np.zeros(len(pool), bool)
+        for at in suspects:
+            text = f" {name_key(self.tables.passage_text.text(pool[at]))} "
+            says[at] = all((f" {phrase} " if phrase.isascii() else phrase) in text for phrase in phrases)
+        return says
 
     def _catalyst_leads(self, vector: Array, usable: Array) -> tuple[Array, dict[int, float]]:
         """The catalysts near the query, and how strongly they lead to each distinct passage."""
@@ -262,7 +276,7 @@ def _strength(closeness: float, typical: float, coverage: float, trust: float) -
 def _looked_up(values: dict[int, float], keys: Array) -> Array:
     known = np.array(sorted(values), np.int32)
     places, found = locate(known, keys)
-    return np.array([values[key] for key in known.tolist()] or [0.0])[places] * found
+    return np.where(found, np.array([values[key] for key in known.tolist()] or [0.0])[places], 0)
 
 
 def _spread(size: int) -> Array:

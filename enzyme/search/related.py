@@ -1,6 +1,6 @@
 """The notes nearest to one note, each with the passage and entities that explain why."""
 
-from dataclasses import astuple
+from dataclasses import asdict
 
 import numpy as np
 
@@ -26,14 +26,14 @@ def related_notes(tables: Tables, scope: Scope, note: int, limit: int) -> list[R
     rarity = np.array([1 / np.sqrt(len(tables.entity_notes[entity])) for entity in entities])
     similarities = tables.note_vectors.similarities(vector, others) + _ENTITY_WEIGHT * np.tanh(rarity @ shares)
     linked = _linked(tables, note, own)
-    related = []
+    related: list[RelatedNote] = []
     for at in largest(similarities, len(others)):
         if len(related) < limit and similarities[at] > 0 and scope.shows(others[at]):
             passage = _nearest_passage(tables, others[at], vector)
             shared = [tables.entity_name.text(it) for it, has in zip(entities, shares[:, at], strict=True) if has]
             related.append(
                 RelatedNote(
-                    *astuple(excerpt(tables, passage, passage)),
+                    **asdict(excerpt(tables, passage, passage)),
                     similarity=round(min(1.0, float(similarities[at])), 3),
                     shared_entities=shared[:SHARED_ENTITIES],
                     linked=others[at] in linked,

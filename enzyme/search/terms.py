@@ -8,6 +8,8 @@ import regex
 import Stemmer
 import xxhash
 
+from enzyme.search.english import BASE_FORMS, STOPWORDS
+
 MAX_WORD_CHARACTERS = 80
 
 _PAIRED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー"
@@ -23,13 +25,6 @@ _CAMEL_HUMP = regex.compile(r"(?<=\p{Ll}{2})(?=\p{Lu}\p{Ll})")
 # Accents that people leave out when typing: Latin, Greek and Cyrillic ones, and Hebrew and Arabic vowel points.
 _ACCENT = regex.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u0652]")
 _STEMMER_BY_SCRIPT = {"CYRILLIC": "russian", "GREEK": "greek", "ARABIC": "arabic", "DEVANAGARI": "hindi"}
-STOPWORDS = frozenset(
-    """a about after again all also am an and any are as at be because been before being both but by can could did do
-    does doing don for from had has have having he her here hers him his how i if in into is it its just ll m me more
-    most my no nor not of on once only or other our ours re s she should so some such t than that the their theirs
-    them then there these they this those through to too until us ve very was we were what when where which while who
-    whom why will with would you your yours d""".split()  # noqa: SIM905
-)
 _stemming = threading.Lock()  # stemmers keep state
 
 
@@ -92,7 +87,7 @@ def _plain(text: str) -> str:
 def _stem(word: str) -> str:
     script = "" if word.isascii() else unicodedata.name(word[0], "").partition(" ")[0]
     with _stemming:
-        return str(_stemmer(_STEMMER_BY_SCRIPT.get(script, "english")).stemWord(word))
+        return str(_stemmer(_STEMMER_BY_SCRIPT.get(script, "english")).stemWord(BASE_FORMS.get(word, word)))
 
 
 @lru_cache

@@ -55,6 +55,7 @@ def _flatten(frontmatter: str) -> list[Property]:
     key: tuple[str, int] | None = None
     taken = last_line = 0
     for event in yaml.parse(frontmatter, Loader=yaml.CSafeLoader):
+        end = event.end_mark
         if isinstance(event, yaml.CollectionEndEvent):
             anchor, first = open_collections.pop()
             anchors[anchor] = (first, len(values))
@@ -65,7 +66,7 @@ def _flatten(frontmatter: str) -> list[Property]:
         elif isinstance(event, yaml.CollectionStartEvent):
             open_collections.append((event.anchor, len(values)))
             if len(open_collections) > MAX_NESTING:
-                raise BrokenFrontmatter(f"it is nested deeper than {MAX_NESTING} levels", event.start_mark.line + 2)
+                raise BrokenFrontmatter(f"it is nested deeper than {MAX_NESTING} levels", end.line + 2)
             continue
         else:
             first = len(values)
@@ -74,7 +75,7 @@ def _flatten(frontmatter: str) -> list[Property]:
                 anchors[event.anchor] = (first, len(values))
             else:
                 values += values[slice(*anchors.get(event.anchor, (0, 0)))]
-            last_line = event.end_mark.line + 1 + (event.end_mark.column > 0)
+            last_line = end.line + 1 + (end.column > 0)
             if len(values) > MAX_VALUES:
                 raise BrokenFrontmatter(f"it expands to more than {MAX_VALUES:,} values", last_line)
         if len(open_collections) == 1:

@@ -60,6 +60,7 @@ class Markdown:
         # The parser splits text at every character that could have been markup, so runs are joined again.
         run: list[str] = []
         run_start = run_end = 0
+        value: Any
         events: Any = _PARSER.events_with_range(text)
         for event, span in events:
             ((kind, value),) = ((event, None),) if type(event) is str else event.items()

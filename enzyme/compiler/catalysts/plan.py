@@ -53,7 +53,7 @@ def varied_sample(tables: Tables, passages: Array) -> list[int]:
     merit = vectors @ vectors.mean(axis=0) + np.minimum(sizes, 160) / 160 - (copies > 2) - np.where(sizes, 0, np.inf)
     chosen: list[int] = []
     likeness = np.zeros(len(passages))
-    while len(chosen) < min(SOURCES, np.count_nonzero(sizes)):
+    while len(chosen) < min(SOURCES, int(np.count_nonzero(sizes))):
         (best,) = largest(merit - likeness, 1)
         chosen.append(int(passages[best]))
         same_note = tables.passage_note[passages] == tables.passage_note[passages[best]]
