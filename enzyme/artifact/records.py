@@ -38,6 +38,7 @@ class NoteRecord(NamedTuple):
     title: str
     aliases: list[str]
     tags: list[str]
+    commented_tags: list[str]
     doubtful_tags: list[str]
     links: list[tuple[str, int]]  # target and line
 

@@ -7,7 +7,7 @@ import msgpack
 import numpy as np
 
 from enzyme.artifact.ragged import Array, Ragged, largest
-from enzyme.artifact.records import EntityType
+from enzyme.artifact.records import EntityType, NoteRecord
 from enzyme.artifact.tables import ENTITY_TYPES, Tables
 from enzyme.compiler.topics import find_topics
 from enzyme.models.embedder.base import unit
@@ -27,6 +27,7 @@ class Entity:
     name: str
     target: int = -1
     notes: list[int] = field(default_factory=list)
+    size: float = 0  # its notes, each counted by how much it says about it
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,17 +40,17 @@ class Steering:
 
 
 def add_entities(tables: Tables, steering: Steering) -> None:
-    entities, links_per_note = _collect(tables)
+    entities = _collect(tables)
     skipped = _named(entities, steering.skip)
     entities += [
-        Entity("topic", name, notes=notes)
+        Entity("topic", name, notes=notes, size=len(notes))
         for name, notes in find_topics(
             tables, [it.notes for it, skip in zip(entities, skipped, strict=True) if not skip]
         )
     ]
     pinned, skipped = _named(entities, steering.pin), _named(entities, steering.skip)
     members = Ragged.of_lists([entity.notes for entity in entities], np.int32)
-    weights = _weights(tables, members, links_per_note)
+    weights = _weights(tables, members, np.array([entity.size for entity in entities]))
     if guide := name_key(steering.guide):
         weights *= [10 if f" {name_key(entity.name)} " in f" {guide} " else 1 for entity in entities]
     order = np.lexsort((-weights, ~pinned, skipped))
@@ -65,52 +66,57 @@ def add_entities(tables: Tables, steering: Steering) -> None:
     tables.note_backlinks[targets[targets >= 0]] = tables.entity_notes.sizes[targets >= 0]
 
 
-def _collect(tables: Tables) -> tuple[list[Entity], Array]:
+def _collect(tables: Tables) -> list[Entity]:
     paths = tables.note_path.texts()
-    records = [msgpack.unpackb(record, use_list=False) for record in tables.note_record.all_bytes()]
-    resolver = LinkResolver(paths, [aliases for _, aliases, *_ in records])
+    records = [NoteRecord(*msgpack.unpackb(record, use_list=False)) for record in tables.note_record.all_bytes()]
+    resolver = LinkResolver(paths, [record.aliases for record in records])
     found: dict[tuple[EntityType, str | int], Entity] = {}
 
-    def join(note: int, kind: EntityType, key: str | int, name: str) -> None:
+    def join(note: int, kind: EntityType, key: str | int, name: str, voice: float) -> None:
         entity = found.get((kind, key)) or found.setdefault((kind, key), Entity(kind, name))
         if not entity.notes or entity.notes[-1] != note:
             entity.notes.append(note)
+            entity.size += voice
 
-    for note, (path, (_, _, tags, _, links)) in enumerate(zip(paths, records, strict=True)):
+    for note, (path, record) in enumerate(zip(paths, records, strict=True)):
         for folder in tag_family(path)[:-1]:
-            join(note, "folder", folder, folder)
-        for tag in tags:
+            join(note, "folder", folder, folder, 1)
+        for tag in record.tags:
             for name in tag_family(tag):
-                join(note, "tag", name, name)
-        for written, _ in links:
+                join(note, "tag", name, name, 0 if tag in record.commented_tags else 1)
+        voice = 1 / max(1, len(record.links) / INDEX_PAGE_LINKS)
+        for written, _ in record.links:
             target = resolver.resolve(written, path)
             if target != note:
-                join(note, "link", link_name(written) if target is None else target, written.rpartition("/")[2])
+                join(note, "link", link_name(written) if target is None else target, written.rpartition("/")[2], voice)
     for (_, key), entity in found.items():
         if isinstance(key, int):
             entity.target, entity.name = key, resolver.shortest_link(key)
-    entities = sorted(found.values(), key=lambda entity: (entity.kind, entity.name))
-    return entities, np.array([len(links) for *_, links in records])
+    return sorted(found.values(), key=lambda entity: (entity.kind, entity.name))
 
 
-def _weights(tables: Tables, members: Ragged, links_per_note: Array) -> Array:
+def _weights(tables: Tables, members: Ragged, sizes: Array) -> Array:
     """Size, times rarity, times recency, times how alike its notes are: boilerplate is large but common or mixed."""
     if not len(members):
         return np.zeros(0)
-    starts = members.offsets[:-1]
-    voice = 1 / np.maximum(1, links_per_note / INDEX_PAGE_LINKS)
-    size = np.add.reduceat(voice[members.values], starts)
     rarity = np.log1p(np.minimum(len(tables.note_hash) / members.sizes, 20))
     # Only dates that notes state count. File times change with every copy, and must never cost a model call.
     stated = tables.note_stated_days.max(axis=1)
-    last_seen = np.maximum.reduceat(stated[members.values], starts)
+    last_seen = np.maximum.reduceat(stated[members.values], members.offsets[:-1])
     newest = np.percentile(stated[stated > 0], 98) if stated.any() else 0
     recency = np.where(last_seen, 0.4 + 0.6 * 0.5 ** (np.maximum(newest - last_seen, 0) / 180), 0.7)
-    weights = np.log1p(np.maximum(size - 0.8, 0.01)) * rarity * recency
-    likeness = np.zeros(len(members))
-    for entity in largest(weights, CONTENDERS):
-        likeness[entity] = _likeness(tables, members[entity])
-    return np.asarray(weights * (0.1 + likeness.clip(0, 0.3)))
+    weights: Array = 0.1 * np.log1p(np.maximum(sizes - 0.8, 0.01)) * rarity * recency
+    contenders = largest(weights, CONTENDERS)
+    weights[contenders] *= [1 + 10 * min(0.2, max(0, _likeness(tables, members[it]))) for it in contenders]
+
+    # Of several entities over the same notes, one is enough: each gives way to heavier ones of about its size.
+    tightest = np.full(len(tables.note_hash), np.inf)
+    for entity in contenders[largest(weights[contenders], CONTENDERS)]:
+        notes = members[entity]
+        overlap = np.minimum(len(notes) / tightest[notes], tightest[notes] / len(notes)).mean()
+        weights[entity] *= 1 - 0.7 * overlap
+        tightest[notes] = np.minimum(tightest[notes], len(notes))
+    return weights
 
 
 def _likeness(tables: Tables, notes: Array) -> float:

@@ -88,7 +88,7 @@ def merge(segments: Sequence[Tables], rows: Sequence[Row]) -> Tables:
 
 
 def _record(note: Note) -> NoteRecord:
-    return NoteRecord(note.title, note.aliases, note.tags, note.doubtful_tags, [*note.links])
+    return NoteRecord(note.title, note.aliases, note.tags, note.commented_tags, note.doubtful_tags, [*note.links])
 
 
 def _add_keywords(note: Note, by_note: PostingsBuilder, by_passage: PostingsBuilder) -> None:

@@ -34,9 +34,9 @@ def find_topics(tables: Tables, entities: Sequence[list[int]]) -> list[tuple[str
     topics: dict[str, list[int]] = {}
     for topic in np.unique(nearest):
         notes = loose[nearest == topic]
-        central = notes[largest(closeness[nearest == topic, topic], 8)]
+        central = notes[largest(closeness[nearest == topic, topic], 16)]
         passages = ranges(tables.note_start[central], np.minimum(tables.note_size[central], 8))
-        if words := keywords.distinctive_words(map(tables.passage_text.text, passages), _WORDS_IN_NAME):
+        if words := keywords.distinctive_words([tables.passage_text.text(it) for it in passages], _WORDS_IN_NAME):
             topics.setdefault(", ".join(words), []).extend(notes.tolist())
     return [(name, sorted(notes)) for name, notes in sorted(topics.items())]
 

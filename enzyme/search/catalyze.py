@@ -19,7 +19,7 @@ from enzyme.search.scope import Scope
 from enzyme.search.terms import term_ids
 
 DEFAULT_LIMIT = 10
-KNOWN_WELL, KNOWN_A_LITTLE = 0.55, 0.36
+KNOWN_WELL, KNOWN_A_LITTLE = 0.52, 0.28
 _TOKENS_PER_PASSAGE = 40
 _ENTITIES_NAMED = 5
 

@@ -1,8 +1,7 @@
 """BM25 over an inverted index of passages or of notes."""
 
-import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -77,7 +76,7 @@ class KeywordIndex:
     def saturate(self, counts: Array, documents: Array) -> Array:
         return np.asarray(counts / (counts + self._damping[documents]))
 
-    def distinctive_words(self, texts: Iterable[str], count: int, besides: str = "") -> list[str]:
+    def distinctive_words(self, texts: Sequence[str], count: int, besides: str = "") -> list[str]:
         """The words that are in many of these texts and few others."""
         spelled: dict[str, str] = {}
         spread: Counter[str] = Counter()
@@ -87,6 +86,6 @@ class KeywordIndex:
             spread.update(term for term, word in found.items() if word.isalpha() and term not in unwanted)
             spelled = found | spelled
         terms = [term for term, texts_with in spread.items() if texts_with > 1] or list(spread)
-        rarity = Matches(self, [term_id(term) for term in terms]).rarity
-        scores = np.array([math.sqrt(spread[term]) for term in terms]) * rarity
-        return [spelled[terms[at]].lower() for at in largest(scores, count)]
+        here = np.array([spread[term] for term in terms]) / max(1, len(texts))
+        anywhere = (Matches(self, [term_id(term) for term in terms]).frequencies + 1) / (self.size + 1)
+        return [spelled[terms[at]].lower() for at in largest(here * np.log(here / anywhere), count)]

@@ -58,7 +58,7 @@ def overview(
             last_seen=date.fromordinal(seen.max()).isoformat(),
             days_since_last_seen=max(0, today.toordinal() - int(seen.max())),
             activity=np.bincount(periods, minlength=PERIODS).tolist(),
-            terms=keywords.distinctive_words(map(tables.passage_text.text, sample), DISTINCTIVE_WORDS, name),
+            terms=keywords.distinctive_words([tables.passage_text.text(it) for it in sample], DISTINCTIVE_WORDS, name),
             catalysts=[CatalystText(text) for row in sets for text in tables.catalyst_sets[row].questions],
         )
 

@@ -41,6 +41,7 @@ class Markdown:
     def __init__(self, text: str, first_line: int = 1) -> None:
         self.blocks: list[Block] = []
         self.tags: set[str] = set()
+        self.commented_tags: set[str] = set()
         self.links: list[Link] = []
         self._source = text.encode()
         self._line, self._line_offset = first_line, 0
@@ -144,7 +145,8 @@ class Markdown:
         lead = " " if self._may_start_tag and not is_escaped else ""
         for part, shown, counts in self._comments.split(text, start, end):
             if counts and "#" in part and not self._muted:
-                self.tags.update(filter(None, map(syntax.as_tag, syntax.INLINE_TAG.findall(lead + part))))
+                tags = filter(None, map(syntax.as_tag, syntax.INLINE_TAG.findall(lead + part)))
+                (self.tags if shown else self.commented_tags).update(tags)
             if shown:
                 self._show(part, start)
             lead = " "

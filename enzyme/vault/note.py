@@ -31,6 +31,7 @@ class Note:
     content_hash: int = 0
     aliases: list[str] = field(default_factory=list)
     tags: list[str] = field(default_factory=list)
+    commented_tags: list[str] = field(default_factory=list)  # those of `tags` that stand only in comments
     # Not tags to Obsidian, but meant as tags: `tags: #private`, or those in broken frontmatter. They still exclude.
     doubtful_tags: list[str] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)

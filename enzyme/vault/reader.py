@@ -38,7 +38,8 @@ def read_note(file: Path | str, path: str, daily_formats: Sequence[str] = ()) ->
             note.content_hash,
             skipped=f"the parser failed on it ({type(error).__name__}); please report this",
         )
-    note.tags = sorted(set(note.tags))
+    note.commented_tags = sorted(set(note.commented_tags) - set(note.tags))
+    note.tags = sorted({*note.tags, *note.commented_tags})
     note.created = note.created or _date_in_name(note, daily_formats)
     note.passages = note.passages or [Passage("", "", 1, 1)]  # so that an empty note is still found by name
     return note
@@ -75,6 +76,7 @@ def _add_markdown(note: Note, markdown: Markdown, only_line: int = 0) -> None:
         passages = [passage._replace(line_start=only_line, line_end=only_line) for passage in passages]
         links = [link._replace(line=only_line) for link in links]
     note.tags += markdown.tags
+    note.commented_tags += markdown.commented_tags
     note.links += links
     note.passages += passages
 

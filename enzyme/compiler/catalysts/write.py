@@ -129,7 +129,7 @@ class CatalystWriter:
                     name, tables.kind_of(entity), [], self._model_name, self._guide, origins, sketch(tables, passages)
                 )
                 excerpts = [_shortened(tables.passage_text.text(passage)) for passage in sources]
-                yield Assignment(blank, sources, template.request(name, excerpts, QUESTIONS))
+                yield Assignment(blank, sources, template.request(name, excerpts))
 
     def publish(self) -> None:
         if self._unpublished:
