@@ -1,0 +1,100 @@
+"""Headless Chromium, driven over its DevTools pipe with real clicks and keys."""
+
+import base64
+import json
+import os
+import shutil
+import subprocess
+from contextlib import contextmanager
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+FLAGS = [
+    "--headless",
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--remote-debugging-pipe",
+]
+
+
+@contextmanager
+def running_chromium(profile):
+    command = [CHROMIUM, *FLAGS, f"--user-data-dir={profile}", *(["--no-sandbox"] if os.geteuid() == 0 else [])]
+    # Chromium reads commands from descriptor 3 and answers on 4.
+    redirected = ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >&2', "sh", *command]
+    with subprocess.Popen(redirected, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        try:
+            yield Browser(process)
+        finally:
+            process.terminate()
+
+
+class Browser:
+    def __init__(self, process):
+        self._process, self._unread, self._calls, self._session = process, b"", 0, {}
+        self._events = []
+        target = self.call("Target.createTarget", url="about:blank")
+        self._session = self.call("Target.attachToTarget", **target, flatten=True)
+        for domain in ("Page", "Runtime", "Log", "Network"):
+            self.call(f"{domain}.enable")
+
+    def open(self, file, width=1440, height=900, scheme="light"):
+        self.call("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False)
+        self.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
+        self._events.clear()
+        self.call("Page.navigate", url=file.as_uri())
+        while not self.events("Page.loadEventFired"):
+            self._receive()
+        self.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+
+    def evaluate(self, expression):
+        answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True)
+        assert "exceptionDetails" not in answer, answer
+        return answer["result"].get("value")
+
+    def each(self, selector, expression="it.textContent"):
+        return self.evaluate(f"[...document.querySelectorAll({json.dumps(selector)})].map((it) => {expression})")
+
+    def click(self, selector):
+        self.each(selector, "it.scrollIntoView({block: 'nearest', inline: 'nearest'})")
+        (box,) = self.each(selector, "it.getBoundingClientRect().toJSON()")
+        middle = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
+        for kind in ("mousePressed", "mouseReleased"):
+            self.call("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **middle)
+
+    def press(self, *keys):
+        for key in keys:
+            self.call("Input.dispatchKeyEvent", type="keyDown", key=key, text=key if len(key) == 1 else "")
+            self.call("Input.dispatchKeyEvent", type="keyUp", key=key)
+
+    def screenshot(self):
+        return base64.b64decode(self.call("Page.captureScreenshot")["data"])
+
+    def complaints(self):
+        """Script errors, and whatever the Content-Security-Policy refused."""
+        return self.events("Runtime.exceptionThrown") + self.events("Log.entryAdded")
+
+    def events(self, method):
+        return [event["params"] for event in self._events if event.get("method") == method]
+
+    def call(self, method, **params):
+        self._calls += 1
+        message = {"id": self._calls, "method": method, "params": params, **self._session}
+        self._process.stdin.write(json.dumps(message).encode() + b"\0")
+        self._process.stdin.flush()
+        while (answer := self._receive()).get("id") != self._calls:
+            pass
+        assert "error" not in answer, answer
+        return answer["result"]
+
+    def _receive(self):
+        while b"\0" not in self._unread:
+            more = self._process.stdout.read1()
+            assert more, "Chromium has ended"
+            self._unread += more
+        message, _, self._unread = self._unread.partition(b"\0")
+        self._events.append(json.loads(message))
+        return self._events[-1]
