@@ -3,11 +3,10 @@
 from datetime import date
 from pathlib import Path
 
-from enzyme.search.index import Index
-
 from digest.prompts import render
 from digest.sources import shortened
 from enzyme.models.chat.protocol import ChatModel, Notice
+from enzyme.search.index import Index
 
 OVERVIEW_TOKENS = 210
 OVERVIEW_ENTITIES = 12

@@ -6,8 +6,6 @@ from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from enzyme.search.index import Index
-
 from digest.citations import check_citations
 from digest.context import Context
 from digest.events import Answer, Event, Notice, Text, ToolFinished, ToolStarted
@@ -16,6 +14,7 @@ from digest.sources import Source, shortened
 from digest.tools import BadArguments, Tool, ToolOutput, run_call
 from digest.transcript import Entry, Exchange
 from enzyme.models.chat.protocol import Finish, Message, ModelError, Reply, ToolCall, Usage
+from enzyme.search.index import Index
 
 TOOL_RESULT_TOKENS = 750
 CALLS_IN_A_ROUND = 6

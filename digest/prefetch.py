@@ -1,7 +1,5 @@
 """Retrieval before the model sees a prompt, so that one call is enough and no answer depends on a tool."""
 
-from enzyme.search.index import Index
-
 from digest.context import Context
 from digest.events import Prefetched
 from digest.intent import read_intent
@@ -9,10 +7,12 @@ from digest.prompts import render
 from digest.sources import shortened, unseen
 from digest.transcript import Entry
 from enzyme.models.chat.protocol import Message
+from enzyme.search.index import Index
 from enzyme.search.results import Findings
 
 SIGNAL_TOKENS = 150
 EVIDENCE_TOKENS = 500
+HEADING_TOKENS = 80  # the excerpts' numbers, names and dates
 DEEPEST_SEARCH_TOKENS = 3000
 LONGEST_QUERY = 2000
 
@@ -32,9 +32,7 @@ def prefetch(prompt: str, index: Index, context: Context) -> tuple[Entry, Prefet
 
     room = context.room(prompt)
     signal = shortened(_signal(findings), min(SIGNAL_TOKENS, room // 4), model.count_text)
-    budget = min(EVIDENCE_TOKENS, room - model.count_text(signal) - 40)
-    if findings.familiarity == "little" and model.calls_tools:
-        budget //= 2  # it can search for better
+    budget = min(EVIDENCE_TOKENS + HEADING_TOKENS, room - model.count_text(signal) - 40)
     sources = transcript.ledger.show(fresh, index.vault, budget, model.count_text)
 
     content = render(

@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -56,6 +57,7 @@ class Session:
     options: Options
     interactive: bool
     chat_file: Path | None
+    loader: ThreadPoolExecutor
     last_answer: Answer | None = None
     exit_code: int = 0
 
@@ -70,6 +72,7 @@ class Session:
     def answer(self, prompt: str) -> None:
         """Ctrl-C stops the reply."""
         self.freshen(REFRESH_PATIENCE_SECONDS if self.interactive else math.inf)
+        self.loader.shutdown()
         transcript = self.agent.context.transcript
         previous = signal.signal(signal.SIGINT, lambda *_: self.agent.cancel())
         try:
@@ -111,14 +114,18 @@ def open_session(options: Options, *, interactive: bool) -> Iterator[Session]:
         return options.allow_write or (can_ask() and display.confirm(f"Change {change.file_path}?"))
 
     with ExitStack() as stack:
+        index = None if vault and not index_path(vault).exists() else Index.open(place)
+        # The embedder loads on another core while the model opens and the vault is checked for changes.
+        loader = stack.enter_context(ThreadPoolExecutor(1))
+        loader.submit(getattr, index, "embedder", None)
         model = stack.enter_context(open_model(choice, may_ask=can_ask(), max_context=options.max_context))
         indexer = None
         if vault:
             flags = _catalyst_flags(options) if interactive or options.names_catalyst_model else ["--no-llm"]
             indexer = stack.enter_context(closing(Indexer(vault, flags, _enzyme_environment(options), display.tell)))
-            if not index_path(vault).exists():
+            if index is None:
                 indexer.build()
-        index = Index.open(place)
+        index = index or Index.open(place)
 
         owner = index.vault or index.path
         chat_file = latest_chat(owner) if options.resume else None
@@ -129,7 +136,7 @@ def open_session(options: Options, *, interactive: bool) -> Iterator[Session]:
             display.tell(f"Logging to {log.path}")
         transcript = load_chat(chat_file) if chat_file else None
         agent = Agent(index, model, tool_rounds=options.tool_rounds, consent=consent, transcript=transcript, log=log)
-        session = Session(agent, display, indexer, options, interactive, chat_file)
+        session = Session(agent, display, indexer, options, interactive, chat_file, loader)
         yield session
         if indexer and not interactive and session.exit_code != INTERRUPTED:
             indexer.wait()

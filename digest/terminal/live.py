@@ -3,13 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cache
+from itertools import dropwhile
 
 import click
 from markdown_it import MarkdownIt
-from rich.console import Console, RenderableType
+from rich.console import Console, ConsoleOptions, RenderableType
 from rich.live import Live
 from rich.markdown import Markdown
+from rich.segment import Segment
 from rich.spinner import Spinner
 from rich.style import Style
 from rich.text import Text
@@ -42,9 +45,9 @@ class LiveDisplay(Display):
 
     def stream(self, text: str) -> None:
         finished, self._block = split_finished_blocks(self._block + text)
-        self._draw(_markdown(self._block))
+        self._draw(_Block(self._block))
         if finished.strip():
-            self._console.print(_markdown(finished))
+            self._console.print(_Block(finished))
             self._console.print()
 
     def end_text(self) -> None:
@@ -52,7 +55,7 @@ class LiveDisplay(Display):
             self._live.stop()
             self._live = None
         if self._block.strip():
-            self._console.print(_markdown(self._block))
+            self._console.print(_Block(self._block))
         self._block = ""
 
     def list_sources(self, sources: Sequence[Source]) -> None:
@@ -79,11 +82,18 @@ def split_finished_blocks(text: str) -> tuple[str, str]:
     return "", text
 
 
-def _markdown(text: str) -> Markdown:
-    """Shows where each link leads, and shows HTML as text, which rich would otherwise drop."""
-    markdown = Markdown(text, hyperlinks=False)
-    markdown.parsed = _parser().parse(text)
-    return markdown
+@dataclass(frozen=True, slots=True)
+class _Block:
+    """Markdown that shows where each link leads, shows HTML as text, and starts with no blank line."""
+
+    text: str
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Segment]:
+        markdown = Markdown("", hyperlinks=False)
+        markdown.parsed = _parser().parse(self.text)
+        lines = console.render_lines(markdown, options.update(height=None), pad=False, new_lines=True)
+        for line in dropwhile(lambda line: not any(segment.text.strip() for segment in line), lines):
+            yield from line
 
 
 @cache

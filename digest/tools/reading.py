@@ -4,11 +4,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import date
 
-from enzyme.search.index import Index
-
 from digest.context import Context
 from digest.sources import unseen
 from digest.tools import BadArguments, Tool, ToolOutput
+from enzyme.search.index import Index
 from enzyme.search.results import Excerpt
 
 SEARCH_TOKENS = 1000  # before dropping what the model has already seen

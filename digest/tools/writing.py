@@ -7,12 +7,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from enzyme.search.index import Index
-
 from digest.context import Context
 from digest.private_files import new_private_file
 from digest.sources import version_of
 from digest.tools import BadArguments, Tool, ToolError, ToolOutput
+from enzyme.search.index import Index
 from enzyme.system import write_atomically
 from enzyme.terminal import inert
 from enzyme.vault.policy import Policy

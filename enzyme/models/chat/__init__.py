@@ -1,5 +1,7 @@
 """Chat models: a GGUF in this process, or an OpenAI-compatible endpoint. Importing this loads neither."""
 
+import os
+
 from enzyme.errors import EnzymeError
 from enzyme.models.chat.choice import Endpoint, ModelChoice, choose_model
 from enzyme.models.chat.protocol import ChatModel, ModelError
@@ -14,6 +16,8 @@ def open_model(choice: ModelChoice, *, may_ask: bool = False, max_context: int |
 
         return EndpointModel(choice.source, max_context)
 
+    # By default llama.cpp's idle threads spin for long, which slows it severely when another program wants a core.
+    os.environ.setdefault("GOMP_SPINCOUNT", "1000")
     try:
         from enzyme.models.chat.local import LocalModel
     except ModuleNotFoundError as error:
