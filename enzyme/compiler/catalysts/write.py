@@ -33,7 +33,8 @@ SCHEMA = {
     "properties": {
         "questions": {
             "type": "array",
-            "items": {"type": "string", "pattern": '^[^"\\\\\\n?？]+[?？؟]$'},
+            # Starts with a letter and ends at its first question mark.
+            "items": {"type": "string", "pattern": r'^[^\x00-@\[\\\]{}][^"\\\n?？؟]+[?？؟]$'},
             "minItems": QUESTIONS,
             "maxItems": QUESTIONS,
         }
@@ -129,7 +130,7 @@ class CatalystWriter:
                     name, tables.kind_of(entity), [], self._model_name, self._guide, origins, sketch(tables, passages)
                 )
                 excerpts = [_shortened(tables.passage_text.text(passage)) for passage in sources]
-                yield Assignment(blank, sources, template.request(name, excerpts))
+                yield Assignment(blank, sources, template.request(name, excerpts, QUESTIONS))
 
     def publish(self) -> None:
         if self._unpublished:
