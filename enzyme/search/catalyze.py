@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from datetime import date
-from functools import cached_property, reduce
+from functools import cached_property
 
 import numpy as np
 
@@ -16,12 +16,12 @@ from enzyme.search.query import Query, parse_query
 from enzyme.search.rank import WEIGHTS, Field, Ranker, Ranking
 from enzyme.search.results import ContributingCatalyst, DateRange, Familiarity, Findings, Result
 from enzyme.search.scope import Scope
-from enzyme.search.terms import term_ids
 
 DEFAULT_LIMIT = 10
 KNOWN_WELL, KNOWN_A_LITTLE = 0.52, 0.28
 _TOKENS_PER_PASSAGE = 40
 _ENTITIES_NAMED = 5
+_SLIGHT_BYTES = 40
 
 
 class Searcher:
@@ -85,9 +85,9 @@ class Searcher:
         keywords, note_of = self.ranker.passage_keywords, self.tables.passage_note
 
         def notes_with_all(terms: list[int]) -> Array:
-            return note_of[reduce(np.intersect1d, keywords.documents(terms))] if terms else note_of[:0]
+            return np.asarray(note_of[keywords.holding_all(terms)])
 
-        phrase = list(set(term_ids(query.text)) - set(term_ids(query.period.rest)))
+        phrase = query.period_terms
         if not query.topic:
             is_bare_date = not query.period.rest.strip() and any(map(str.isdigit, query.text))
             return bool(within.any()) or not is_bare_date or not len(notes_with_all(phrase))
@@ -95,15 +95,15 @@ class Searcher:
         return bool(within[notes_with_all(query.topic)].any()) and not mentioned_outside
 
     def _latest_first(self, allowed: Array, which: int) -> Ranking:
-        """With no topic to rank by: every note's opening passage, newest first, then every second passage."""
+        """With no topic to rank by: every note's first substantial passage, newest first, then every second one."""
         tables = self.tables
         notes = np.flatnonzero(allowed)
         notes = notes[np.argsort(-tables.note_days[notes, which], kind="stable")]
         passages = ranges(tables.note_start[notes], tables.note_size[notes])
-        depth = passages - tables.note_start[tables.passage_note[passages]]
-        is_copy = ~self._everything.originals[passages]
-        is_slight = tables.passage_text.offsets[passages + 1] - tables.passage_text.offsets[passages] < 40
-        passages = passages[np.argsort(np.where(is_copy | is_slight, depth + 3, depth), kind="stable")]
+        sizes = tables.passage_text.offsets[passages + 1] - tables.passage_text.offsets[passages]
+        is_slight = ~self._everything.originals[passages] | (sizes < _SLIGHT_BYTES)
+        passages = passages[np.lexsort((is_slight, np.repeat(np.arange(len(notes)), tables.note_size[notes])))]
+        passages = passages[np.argsort(ranges(np.zeros_like(notes), tables.note_size[notes]), kind="stable")]
         signals = np.zeros((len(WEIGHTS), len(passages)), np.float32)
         signals[list(WEIGHTS).index("date")] = 1
         return Ranking(passages, signals.sum(axis=0), signals, 1.0, 1.0, notes[:0])

@@ -73,6 +73,12 @@ class KeywordIndex:
     def documents(self, terms: Sequence[int]) -> list[Array]:
         return [self.postings.documents.values[span] for span in self.spans(terms)]
 
+    def holding_all(self, terms: Sequence[int]) -> Array:
+        found, *others = sorted(self.documents(terms), key=len) or [np.zeros(0, np.int32)]
+        for documents in others:
+            found = found[locate(documents, found)[1]]
+        return found
+
     def saturate(self, counts: Array, documents: Array) -> Array:
         return np.asarray(counts / (counts + self._damping[documents]))
 

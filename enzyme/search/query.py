@@ -41,6 +41,10 @@ class Query:
     period: Period | None
 
     @property
+    def period_terms(self) -> list[int]:
+        return list(set(term_ids(self.text)) - set(term_ids(self.period.rest))) if self.period else []
+
+    @property
     def topic(self) -> list[int]:
         """The terms that remain once the period, and words such as "wrote" and "notes", are taken out."""
         return list(set(term_ids(self.period.rest if self.period else self.text)) - set(term_ids(_ABOUT_NOTES)))

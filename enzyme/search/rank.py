@@ -124,7 +124,7 @@ class Ranker:
             "note_meaning": (lean * focus * note_scale(tables.note_vectors.similarities(direction, notes)))[note_of],
             "entities": self._entities(query, pool),
             "backlinks": (np.log1p(np.minimum(tables.note_backlinks[notes], 10)) / np.log1p(10))[note_of],
-            "date": self._date(query, notes)[note_of],
+            "date": np.maximum(self._date(query, notes)[note_of], self._date_mentions(query, pool)),
             "catalysts": trust * _looked_up(leads, tables.passage_vector[pool]),
             "exact": self._exact(query, pool, terms, eligible),
         }
@@ -209,6 +209,12 @@ class Ranker:
         # Things are written up after they happen, more often than before.
         distance = np.maximum(3 * (query.period.first.toordinal() - days), days - query.period.last.toordinal())
         return np.asarray(np.exp(-np.maximum(distance, 0) / 7))
+
+    def _date_mentions(self, query: Query, pool: Array) -> Array | float:
+        """A passage that spells the date out is as much about it as one written then. "Last week" is no such date."""
+        if not query.period or not any(map(str.isdigit, query.text)):
+            return 0
+        return locate(self.passage_keywords.holding_all(query.period_terms), pool)[1]
 
     def _exact(self, query: Query, pool: Array, terms: Array, eligible: Array) -> Array:
         """A title that is the query, a quoted phrase, and an ID or the query's very words where few notes have them."""

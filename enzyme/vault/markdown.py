@@ -74,7 +74,7 @@ class Markdown:
                 run = []
             if kind == "Text":
                 run_start, run_end = run_start if run else start, span["end"]
-                run.append(value)
+                run.append(" " if value == "\n" else value)  # &#10; starts no line of the file
             elif kind == "Start" or kind == "End":
                 ((name, detail),) = ((value, None),) if type(value) is str else value.items()
                 if kind == "Start":
@@ -168,7 +168,8 @@ class Markdown:
         if kind == "html" or (kind == "indented" and self._comments.is_open):
             parts = self._comments.split(text, start, start + len(text.encode()))
             text = "".join(part if shown else "\n" * part.count("\n") for part, shown, _ in parts)
-            text = html.unescape(_HTML_MARKUP.sub(lambda match: " " + "\n" * match[0].count("\n"), text))
+            text = _HTML_MARKUP.sub(lambda match: " " + "\n" * match[0].count("\n"), text)
+            text = "\n".join(html.unescape(line).replace("\n", " ") for line in text.split("\n"))
         elif self._comments.is_open or kind == "fence compressed-json":
             return
         else:

@@ -1,0 +1,46 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+# llama.cpp's image and audio code is not used, and is slow to compile.
+export CMAKE_ARGS ?= -DLLAVA_BUILD=OFF
+
+.PHONY: demo test lint bench docs lock
+
+demo: $(INSTALLED)
+	@model=$$($(BIN)/python -m tests.support.smollm 360M) && set -x && \
+	enzyme init examples/vault --model "$$model" && \
+	enzyme petri -p examples/vault -n 3 && \
+	digest ask -p examples/vault --model "$$model" "What is Odile's dog called?"
+
+test: lint
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# SETS names a folder of labelled vaults; without it, one is generated. ONLY picks parts. See docs/benchmarks.md.
+bench: $(INSTALLED) .venv/peers/installed
+	$(BIN)/python -m tests.benchmarks --peers .venv/peers/bin/python $(if $(SETS),--sets "$(SETS)") $(ONLY)
+
+docs: $(INSTALLED)
+	$(BIN)/python -m tests.support.reference > docs/commands.md
+
+lock: $(INSTALLED)
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		--all-extras --group dev pyproject.toml -o requirements.lock
+
+$(INSTALLED): requirements.lock pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet uv
+	@echo "Installing. The first time, llama-cpp-python takes about five minutes to compile."
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode -r requirements.lock -e .
+	@touch $@
+
+.venv/peers/installed: tests/benchmarks/peers.txt | $(INSTALLED)
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/peers
+	$(BIN)/uv pip install --quiet --python .venv/peers/bin/python --compile-bytecode -r $<
+	@touch $@

@@ -1,0 +1,89 @@
+"""`make bench`. Run it on an idle machine. docs/benchmarks.md describes the parts."""
+
+import argparse
+import json
+import shutil
+import tempfile
+from functools import cache
+from pathlib import Path
+
+import enzyme
+from tests.benchmarks import answers, catalysts, interfaces, quality, scale, speed
+from tests.benchmarks.generate import generate
+from tests.benchmarks.scoring import parts
+from tests.benchmarks.timing import output, row
+from tests.support.vaults import EXAMPLE_VAULT, ROOT
+
+PARTS = ("quality", "speed", "interfaces", "ablation", "catalysts", "answers", "scale")
+
+
+def labelled_sets(folder, scratch):
+    """Copies, since they get compiled and edited. The example vault's vague, thematic queries are a set of their own."""
+    sets = scratch / "sets"
+    if folder:
+        shutil.copytree(folder, sets, ignore=shutil.ignore_patterns(".enzyme"))
+    else:
+        generate(sets / "generated" / "all", 1500)
+    lines = (ROOT / "tests/search/example_queries.jsonl").read_text().splitlines(keepends=True)
+    for kind in ("fact", "theme"):
+        part = sets / f"example-{kind}s" / "all"
+        shutil.copytree(EXAMPLE_VAULT, part / "vault", ignore=shutil.ignore_patterns(".enzyme"))
+        (part / "queries.jsonl").write_text("".join(line for line in lines if json.loads(line)["kind"] == kind))
+    return sorted(sets.iterdir())
+
+
+def main(options, scratch):
+    sets = labelled_sets(options.sets, scratch)
+
+    @cache
+    def peer(set_folder):
+        return json.loads(output(options.peers, Path(__file__).with_name("peers.py"), set_folder).splitlines()[-1])
+
+    def answer(vault, queries):
+        enzyme.compile(vault, llm=False)
+        for name, figures in answers.run(vault, queries, options.questions, size="360M").items():
+            row(name, figures)
+
+    for part in options.parts or PARTS:
+        for set_folder in () if part == "scale" else sets:
+            (vault, queries), *others = parts(set_folder)
+            is_example, is_themes = set_folder.name.startswith("example"), set_folder.name == "example-themes"
+            skipped = {
+                "speed": others or is_example,
+                "interfaces": others or is_themes,
+                "answers": set_folder.name not in ("journal", "hub", "example-facts"),
+            }
+            if skipped.get(part):
+                continue
+            print(f"{part}: {set_folder.name}", flush=True)
+            match part:
+                case "quality":
+                    quality.run(set_folder, peer(set_folder))
+                case "speed":
+                    speed.run(set_folder, peer(set_folder), scratch)
+                case "interfaces":
+                    interfaces.run(vault, queries, scratch)
+                case "ablation":
+                    quality.ablate(set_folder)
+                case "catalysts":
+                    if is_themes:
+                        catalysts.rates(vault)
+                    catalysts.effect(set_folder)
+                case "answers":
+                    answer(vault, queries)
+        if part == "scale":
+            print("scale: generated vaults", flush=True)
+            scale.run(scratch)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of: {', '.join(PARTS)}")
+    parser.add_argument("--peers", required=True, help="a Python that has the packages in peers.txt")
+    parser.add_argument("--sets", type=Path, help="a folder of SET/PART/vault and SET/PART/queries.jsonl")
+    parser.add_argument("--questions", type=int, default=10, help="how many to put to the model, on each set")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(PARTS):
+        parser.error(f"unknown part {unknown.pop()}")
+    with tempfile.TemporaryDirectory() as folder:
+        main(arguments, Path(folder))

@@ -1,0 +1,121 @@
+import json
+import re
+
+import enzyme
+from tests.support.catalysts import NOTES, catalyst_server, catalysts_of
+from tests.support.scripted_server import fails
+from tests.support.vaults import enzyme_json, paths, run_enzyme, write_files
+
+
+def subjects(server):
+    return sorted(re.search("Subject: (.*)", request.text)[1] for request in server.posts)
+
+
+def test_only_specific_new_questions_that_find_their_sources_are_kept(make_vault):
+    good = "Why did the kiln shelf crack in the firing?"
+    bad = [
+        "Why did the kiln's shelf crack in the firing?",
+        "What is the main topic of the note?",
+        "Who won the 1966 World Cup?",
+    ]
+    vault = make_vault(NOTES)
+    with catalyst_server(lambda _: json.dumps({"questions": [good, *bad]})[:-9]) as server:
+        enzyme.compile(vault, base_url=server.url, model="tiny")
+        assert enzyme.compile(vault, base_url=server.url, model="tiny").model_calls == 0
+    index = enzyme.Index.open(vault)
+    assert catalysts_of(index) == [good]
+    assert {it.model for it in index.tables.catalyst_sets} == {"tiny"}
+    assert server.posts[0].body["response_format"]["type"] == "json_schema"
+
+
+def test_catalysts_take_part_in_ranking_and_are_named(make_vault):
+    vault = make_vault(NOTES)
+    with catalyst_server() as server:
+        enzyme.compile(vault, base_url=server.url)
+    findings = enzyme.Index.open(vault).catalyze("trouble with ceramics", explain=True)
+    assert findings.results[0].signals["catalysts"] > 0
+    assert re.search("kiln|glaze", findings.top_contributing_catalysts[0].text)
+
+
+def test_catalysts_are_rewritten_only_when_a_source_goes_or_the_entity_changes_much(make_vault):
+    vault = make_vault(NOTES | {".enzyme/config.toml": 'skip = ["Garden/", "Work/", "People/", "[[Ada]]"]'})
+
+    def rewritten():
+        with catalyst_server() as server:
+            enzyme.compile(vault, base_url=server.url)
+        return subjects(server)
+
+    assert rewritten() == ["garden", "pottery"]
+    write_files(vault, {"Garden/Peas.md": "Pigeons ate the peas. #garden"})
+    assert rewritten() == []
+    (vault / "Work/Kiln.md").unlink()
+    assert rewritten() == ["pottery"]
+    assert "stoneware" not in " ".join(catalysts_of(enzyme.Index.open(vault)))
+    write_files(vault, {f"Garden/{crop}.md": f"Sowed {crop} today. #garden" for crop in ("kale", "leeks", "chard")})
+    assert rewritten() == ["garden"]
+
+
+def test_init_and_no_llm_keep_catalysts_and_status_shows_what_is_missing(make_vault):
+    vault = make_vault(NOTES)
+    assert enzyme_json("init", vault)["catalysts_due"] > 0
+    assert "wait for `enzyme refresh` with a model" in run_enzyme("status", "-p", vault).stdout
+    with catalyst_server() as server:
+        written = enzyme_json("refresh", vault, env={"ENZYME_BASE_URL": server.url})
+    assert (written["catalysts"] > 0, written["catalysts_due"]) == (True, 0)
+    assert enzyme_json("init", vault, "--no-llm")["catalysts"] == written["catalysts"]
+    assert enzyme_json("refresh", vault, "--no-llm", "--full")["catalysts"] == written["catalysts"]
+
+
+def test_a_failing_model_is_exit_3_with_the_index_published(make_vault):
+    for reply in (fails(401, "bad key"), "I cannot help with that."):
+        vault = make_vault(NOTES)
+        with catalyst_server(lambda _, reply=reply: reply) as server:
+            run = run_enzyme("init", vault, "--quiet", "--base-url", server.url, status=3)
+        assert len(run.stderr.splitlines()) == 1
+        assert enzyme_json("status", "-p", vault)["catalysts_due"] > 0
+
+
+def test_boilerplate_and_index_pages_do_not_lead_but_pins_and_the_guide_do(make_vault, tmp_path):
+    files = {f"{number}.md": f"Entry {number}. #note [[Home]] %% #todo %%" for number in range(30)}
+    files |= {name: text + " #note [[Home]]" for name, text in NOTES.items()} | {
+        "Odd.md": "Bees. #hive",
+        "Rare.md": "#rare",
+    }
+    vault = make_vault(files)
+    enzyme.compile(vault, llm=False)
+    names = [entity.name for entity in enzyme.Index.open(vault).petri(limit=99).entities]
+    assert max(names.index("garden"), names.index("pottery")) < min(map(names.index, ("note", "Home", "todo", "hive")))
+
+    write_files(vault, {".enzyme/config.toml": 'pin = ["#rare"]'})
+    (tmp_path / "guide").write_text("I care about the hive. {{ 7 * 7 }}")
+    with catalyst_server() as server:
+        enzyme.compile(vault, base_url=server.url, guide=tmp_path / "guide")
+        assert enzyme.compile(vault, base_url=server.url).model_calls == 0
+    assert {"rare", "hive"} <= set(subjects(server))
+    assert "I care about the hive. {{ 7 * 7 }}" in server.posts[0].text
+
+
+def test_a_vault_with_no_tags_links_or_folders_gets_topics(make_vault):
+    vault = make_vault({name.split("/")[1]: text.split(" #")[0] for name, text in NOTES.items()})
+    with catalyst_server() as server:
+        assert enzyme.compile(vault, base_url=server.url).catalysts >= 4
+    entities = enzyme.Index.open(vault).petri().entities
+    assert ({entity.type for entity in entities}, sum(entity.frequency for entity in entities)) == (
+        {"topic"},
+        len(NOTES),
+    )
+
+
+def test_apply_lends_catalysts_to_another_folder(make_vault):
+    vault = make_vault(NOTES)
+    clippings = make_vault({"Firing.md": "Shelves crack when a kiln cools too fast.", "Tax.md": "File by January."})
+    enzyme.compile(vault, llm=False)
+    assert "no catalysts" in run_enzyme("apply", clippings, "-p", vault, status=1).stderr
+    with catalyst_server() as server:
+        enzyme.compile(vault, base_url=server.url)
+    assert enzyme_json("apply", clippings, "-p", vault)["model_calls"] == 0
+    write_files(clippings, {"New.md": "Another clipping."})
+    enzyme.compile(clippings, llm=False)
+    findings = enzyme.Index.open(clippings).catalyze("stoneware firing")
+    assert paths(findings)[0] == "Firing.md"
+    assert "kiln cracked" in findings.top_contributing_catalysts[0].text

@@ -1,0 +1,57 @@
+import pytest
+
+import enzyme
+from enzyme.search.terms import term_ids
+from tests.support.catalysts import NOTES, catalyst_server, catalysts_of
+from tests.support.vaults import enzyme_json, paths, run_enzyme
+
+
+@pytest.fixture
+def vault(make_vault):
+    vault = make_vault(NOTES | {"Work/Broken.md": b"\0"})
+    with catalyst_server() as server:
+        enzyme.compile(vault, base_url=server.url)
+    return vault
+
+
+@pytest.mark.parametrize("narrowing", [("--folder", "garden/"), ("--tag", "#Garden")])
+def test_a_narrowed_copy_has_no_trace_of_the_rest(vault, tmp_path, narrowing):
+    file = tmp_path / "garden.enzyme"
+    assert enzyme_json("export", file, "-p", vault, *narrowing)["notes"] == 2
+    whole, index = enzyme.Index.open(vault).tables, enzyme.Index.open(file)
+    index.tables.verify()
+    keys = [
+        whole.passage_key[-1].tobytes(),
+        whole.note_hash[-1].tobytes(),
+        term_ids("celadon")[0].to_bytes(8, "little"),
+    ]
+    for trace in (
+        b"kiln",
+        b"Work/",
+        b"pottery",
+        b"Broken",
+        whole.vectors.codes[whole.passage_vector[-1]].tobytes(),
+        *keys,
+    ):
+        assert trace not in file.read_bytes()
+    assert "beans" in catalysts_of(index)[-1]
+    assert paths(index.catalyze("compost")) == ["Garden/Compost.md", "Garden/Beans.md"]
+
+
+def test_a_copy_with_its_embedder_needs_no_vault_cache_or_network(vault, tmp_path):
+    file = tmp_path / "shipped" / "index.enzyme"
+    file.parent.mkdir()
+    run_enzyme("export", file, "-p", vault, "--with-embedder")
+    bare = {"HF_HOME": str(tmp_path / "hub"), "XDG_CACHE_HOME": str(tmp_path / "cache"), "HF_HUB_OFFLINE": "1"}
+    found = enzyme_json("catalyze", "climbing vegetables", "--index", file, env=bare, cwd=file.parent)
+    assert found["results"][0]["file_path"] == "Garden/Beans.md"
+    assert enzyme_json("inspect", "Ada", "--index", file)["passages"][0]["content"] == NOTES["People/Ada.md"]
+    assert [it.name for it in file.parent.iterdir()] == ["index.enzyme"]
+    assert "Cannot download" in run_enzyme("catalyze", "x", "-p", vault, env=bare, status=1).stderr
+
+
+def test_export_overwrites_neither_a_note_nor_the_index(vault):
+    for file in (vault / "People/Ada.md", vault / ".enzyme/index.enzyme"):
+        before = file.read_bytes()
+        run_enzyme("export", file, "-p", vault, "--folder", "Garden", status=1)
+        assert file.read_bytes() == before
