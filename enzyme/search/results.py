@@ -6,7 +6,7 @@ from typing import Literal
 Familiarity = Literal["well", "little", "none"]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Excerpt:
     """One passage of a note, or several neighbours merged. In a PDF, `page` is set and lines count within it."""
 
@@ -18,21 +18,21 @@ class Excerpt:
     page: int | None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Result(Excerpt):
     similarity: float
     date: str
     signals: dict[str, float] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ContributingCatalyst:
     text: str
     entity: str
     contribution_count: int
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class DateRange:
     """Days, both ends included. A `strict` range filtered the notes; any other only favoured them."""
 
@@ -42,7 +42,7 @@ class DateRange:
     strict: bool
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Findings:
     query: str
     results: list[Result]
@@ -53,7 +53,7 @@ class Findings:
     truncated: bool
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class NoteText:
     """A note as a model may see it: no comments, markup or payloads."""
 
@@ -63,12 +63,12 @@ class NoteText:
     passages: list[Excerpt]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class CatalystText:
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class PetriEntity:
     name: str
     type: Literal["tag", "link", "folder", "topic"]
@@ -81,7 +81,7 @@ class PetriEntity:
     catalysts: list[CatalystText]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Petri:
     """Each entity's `activity` counts its notes in equal periods from `first_date` to `last_date`."""
 
@@ -91,7 +91,7 @@ class Petri:
     entities: list[PetriEntity]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class RelatedNote(Excerpt):
     similarity: float
     shared_entities: list[str]

@@ -18,7 +18,7 @@ PARTS = ("quality", "speed", "interfaces", "ablation", "catalysts", "answers", "
 
 
 def labelled_sets(folder, scratch):
-    """Copies, since they get compiled and edited. The example vault's vague, thematic queries are a set of their own."""
+    """Copies, since they get compiled and edited, and the example vault's two kinds of query."""
     sets = scratch / "sets"
     if folder:
         shutil.copytree(folder, sets, ignore=shutil.ignore_patterns(".enzyme"))

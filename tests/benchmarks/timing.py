@@ -16,7 +16,11 @@ ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.sta
     "PYTHONDONTWRITEBYTECODE": "",
 }
 # A child inherits its parent's peak memory, so the command is started from a small process.
-_PEAK = "import resource as r, subprocess as s, sys; s.check_call(sys.argv[1:]); print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+_PEAK = """
+import resource, subprocess, sys
+subprocess.check_call(sys.argv[1:])
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def output(*command, check=True):

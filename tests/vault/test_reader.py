@@ -166,7 +166,8 @@ def test_limits(read, monkeypatch):
 def test_a_20_mb_drawing_yields_its_label(read, opening):
     banner = "==⚠  Switch to EXCALIDRAW VIEW in the MORE OPTIONS menu of this document. ⚠=="
     payload = '{"x": 1, "points": [2, 3]},\n' * 750_000
-    drawing = f"---\nexcalidraw-plugin: parsed\n---\n{banner}\n\n{opening}\nPump room ^a1b2\n\n## Drawing\n```json\n{payload}```"
+    drawing = f"---\nexcalidraw-plugin: parsed\n---\n{banner}\n\n{opening}\nPump room ^a1b2\n\n"
+    drawing += f"## Drawing\n```json\n{payload}```"
     (passage,) = read(drawing, "plan.excalidraw.md").passages
     assert (passage.text, passage.line_start) == ("Pump room", 9)
 
