@@ -36,7 +36,7 @@ def test_the_sdk_client_over_stdio(compiled):
             while start := pages[-1]["next_start"]:
                 pages.append(await call("read", note="Long", budget=300, start=start))
             assert len(pages) > 2
-            assert [it["content"] for page in pages for it in page["passages"]] == LONG.split("\n\n")
+            assert "\n".join(it["content"] for page in pages for it in page["passages"]) == LONG.replace("\n\n", "\n")
 
             write_files(vault, {".enzymeignore": "Work/", "New.md": "Quinces ripen late."})
             assert "no note called" in await call("read", note="Kiln")

@@ -21,6 +21,16 @@ teach:taught tear:tore,torn tell:told think:thought throw:threw,thrown tooth:tee
 wear:wore,worn win:won woman:women write:wrote,written
 """
 
+# Worth matching in a query, but never worth naming as what some notes are about.
+FILLER = """
+above across against ago almost along already although always among another anything around ask away back bad best
+better between big bit come could day does down during each either else enough even ever every everything far feel few
+find first get give go good got great hey keep kind know last later least less let like little long look lot make many
+may maybe mean might month much must need never new next nothing now off often okay old one onto out over own put quite
+rather really right same say see seem since something soon still sure take tell thank thing think though three time two
+under upon use want way week well whether whole within without year yes yet
+"""
+
 STOPWORDS = frozenset(_STOPWORDS.split())
 BASE_FORMS = {
     form: base for base, forms in (entry.split(":") for entry in _IRREGULAR.split()) for form in forms.split(",")

@@ -7,6 +7,7 @@ import numpy as np
 
 from enzyme.artifact.columns import Postings
 from enzyme.artifact.ragged import Array, largest, locate, starts_of_runs
+from enzyme.search.english import FILLER
 from enzyme.search.terms import term_id, words
 
 SATURATION = 1.2
@@ -86,7 +87,7 @@ class KeywordIndex:
         """The words that are in many of these texts and few others."""
         spelled: dict[str, str] = {}
         spread: Counter[str] = Counter()
-        unwanted = {term for _, terms in words(besides) for term in terms}
+        unwanted = {term for _, terms in words(f"{besides} {FILLER}") for term in terms}
         for text in texts:
             found = {terms[0]: word for word, terms in words(text) if len(terms) == 1 and len(word) > 2}
             spread.update(term for term, word in found.items() if word.isalpha() and term not in unwanted)

@@ -88,4 +88,4 @@ def _trend(ages: Array) -> Literal["rising", "steady", "falling", "dormant"]:
     recent, before = np.count_nonzero(ages < 90), np.count_nonzero((ages >= 90) & (ages < 360)) / 3
     if not recent:
         return "falling" if ages.min() < 180 else "dormant"
-    return "rising" if recent > 1.5 * before else "falling" if recent < before / 1.5 else "steady"
+    return "rising" if recent > max(1, 1.5 * before) else "falling" if recent < before / 1.5 else "steady"

@@ -45,6 +45,7 @@ class Markdown:
         self.links: list[Link] = []
         self._source = text.encode()
         self._line, self._line_offset = first_line, 0
+        self._last_line = first_line + text.count("\n")
         self._lines: dict[int, list[str]] = {}  # of the block being read
         self._kind: BlockKind = "prose"
         self._level = 0
@@ -181,7 +182,7 @@ class Markdown:
         if text and not (self._muted and self._muted[-1]):
             first = self._line_at(start)
             for offset, line in enumerate((self._prefix + text).split("\n")):
-                self._lines.setdefault(first + offset, []).append(line)
+                self._lines.setdefault(min(first + offset, self._last_line), []).append(line)
             self._prefix = ""
 
     def _close_block(self) -> None:

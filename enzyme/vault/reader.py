@@ -17,6 +17,7 @@ from enzyme.vault.passages import cut_passages
 _CREATED = ("created", "datecreated", "createdat", "creationdate", "createddate", "date")
 _MODIFIED = ("modified", "datemodified", "modifiedat", "updated", "updatedat", "lastmodified", "lastupdated")
 _NOT_CONTENT = ("cssclass", "cssclasses", "excalidrawplugin")
+_MOST_DAMAGE = 0.2  # a few lost characters leave a note worth reading
 _TAGS_ENTRY = re.compile(r"""^[ \t]*["']?tags?["']?[ \t]*:(.*(?:\n(?:[ \t-].*)?$)*)""", re.MULTILINE | re.IGNORECASE)
 
 
@@ -52,9 +53,9 @@ def _read_into(note: Note, content: bytes) -> None:
 
         note.passages = pdf_passages(content)
         return
-    text = content.decode()
-    if "\0" in text:
-        raise Unindexable("binary or UTF-16, not UTF-8 text; save it as UTF-8")
+    text = content.decode().replace("\0", "\ufffd")
+    if text.count("\ufffd") > _MOST_DAMAGE * len(text):
+        raise Unindexable("not UTF-8 text; save it as UTF-8")
     if (damage := text.find("\ufffd")) >= 0:
         message = "some characters are not UTF-8 and were lost; save the file as UTF-8"
         note.problems.append(Problem(text.count("\n", 0, damage) + 1, message))

@@ -29,7 +29,7 @@ def questions_in(reply: str) -> list[str]:
     found = []
     for quoted in _QUESTION.finditer(reply):
         with suppress(ValueError):
-            found.append(" ".join(inert(json.loads(quoted[0], strict=False)).split()))
+            found.append(" ".join(inert(json.loads(quoted[0], strict=False)).lstrip(",;:-* ").split()))
     return [text for text in found if text.endswith(_QUESTION_MARKS) and len(text) <= MAX_CHARACTERS]
 
 
