@@ -50,6 +50,9 @@ class Ragged:
     def sizes(self) -> Array:
         return np.diff(self.offsets)
 
+    def sizes_of(self, rows: Array) -> Array:
+        return np.asarray(self.offsets[rows + 1] - self.offsets[rows])
+
     def text(self, row: SupportsIndex) -> str:
         return str(self[row].data, "utf-8", "replace")
 
@@ -68,7 +71,7 @@ def offsets_of(sizes: Array | Sequence[int]) -> Array:
 def ranges(starts: Array, sizes: Array) -> Array:
     """Every number of each range in turn."""
     ends = np.cumsum(sizes)
-    return np.repeat(starts - ends + sizes, sizes) + np.arange(ends[-1] if len(ends) else 0)
+    return np.asarray(np.repeat(starts - ends + sizes, sizes) + np.arange(ends[-1] if len(ends) else 0))
 
 
 def distinct(values: Array) -> Array:

@@ -27,7 +27,10 @@ def quantise(vectors: Array) -> Array:
 
 
 def dequantise(codes: Array) -> Array:
-    return (codes.astype(np.float32) - ZERO) / SCALE
+    vectors = codes.astype(np.float32)
+    vectors -= ZERO
+    vectors *= 1 / SCALE
+    return vectors
 
 
 class Vectors:

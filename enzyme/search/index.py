@@ -18,7 +18,7 @@ from enzyme.search.catalyze import Searcher
 from enzyme.search.excerpts import excerpt
 from enzyme.search.filters import Filters
 from enzyme.search.petri import leading_entities, overview
-from enzyme.search.rank import Ranker
+from enzyme.search.ranking.ranker import Ranker
 from enzyme.search.related import related_notes
 from enzyme.search.results import Findings, NoteText, Petri, RelatedNote
 from enzyme.search.scope import Scope

@@ -77,7 +77,7 @@ class KeywordIndex:
     def holding_all(self, terms: Sequence[int]) -> Array:
         found, *others = sorted(self.documents(terms), key=len) or [np.zeros(0, np.int32)]
         for documents in others:
-            found = found[locate(documents, found)[1]]
+            found = found[locate(documents, found)[1]] if len(found) else found
         return found
 
     def saturate(self, counts: Array, documents: Array) -> Array:

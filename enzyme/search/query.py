@@ -7,6 +7,7 @@ from datetime import date
 import numpy as np
 
 from enzyme.artifact.ragged import Array
+from enzyme.artifact.tables import CREATED, MODIFIED
 from enzyme.errors import EnzymeError
 from enzyme.search.keywords import KeywordIndex, Matches
 from enzyme.search.terms import mention_term, name_key, name_term, term_id, term_ids, words
@@ -26,28 +27,39 @@ _ABOUT_NOTES = """note entry journal daily log write wrote written create add ma
     tell give find summarise summarize summary review recap please vault up out between mind thing"""
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Query:
+    """Its arrays are sorted."""
+
     text: str
     terms: list[int]
     passages: Matches
     notes: Matches
     muted: dict[str, float]  # words that the query's vector should lean on less
-    codes: list[int]  # positions in `terms` of whole IDs, such as INV-0042
+    codes: list[int]  # the terms that are whole IDs, such as INV-0042
     phrases: list[str]  # what stood in quotes
     titled: Array  # notes whose name is the whole query
     named: Array  # notes whose name is in it
-    mentions: dict[str, Array]  # for each entity named in it, the passages that link to or tag it
+    mentions: list[Array]  # for each entity named in it, the passages that link to or tag it
     period: Period | None
-
-    @property
-    def period_terms(self) -> list[int]:
-        return list(set(term_ids(self.text)) - set(term_ids(self.period.rest))) if self.period else []
+    period_terms: list[int]
+    date_mentions: Array  # passages that spell the period's date out
 
     @property
     def topic(self) -> list[int]:
         """The terms that remain once the period, and words such as "wrote" and "notes", are taken out."""
         return list(set(term_ids(self.period.rest if self.period else self.text)) - set(term_ids(_ABOUT_NOTES)))
+
+    @property
+    def date_column(self) -> int:
+        return MODIFIED if self.period and self.period.asks_changes else CREATED
+
+
+@dataclass(frozen=True, slots=True)
+class Meaning:
+    vector: Array
+    direction: Array  # the same, with less of what every passage shares
+    trust: float  # how well the embedder knows the query's language, from 0 to 1
 
 
 def parse_query(text: str, passages: KeywordIndex, notes: KeywordIndex, today: date) -> Query:
@@ -70,20 +82,23 @@ def parse_query(text: str, passages: KeywordIndex, notes: KeywordIndex, today: d
     terms = [term_id(term) for term in spelled]
     names = _possible_names(text)
     whole, *named = notes.documents([name_term(name) for name in (text, *names)])
-    mentions = zip(names, passages.documents([mention_term(name) for name in names]), strict=True)
     period = None if len(whole) else find_period(text, today)
+    period_terms = list(set(terms) - set(term_ids(period.rest))) if period else []
     return Query(
         text=text,
         terms=terms,
         passages=matches,
         notes=Matches(notes, terms),
         muted=muted,
-        codes=[at for at, term in enumerate(spelled) if _is_code(term) and (not period or term in period.rest)],
+        codes=[term for word, term in zip(spelled, terms, strict=True) if _is_code(word) and term not in period_terms],
         phrases=[name_key(first or second) for first, second in _QUOTED.findall(text)],
         titled=whole,
-        named=np.concatenate([whole, *named]),
-        mentions={name: found for name, found in mentions if len(found)},
+        named=np.sort(np.concatenate([whole, *named])),
+        mentions=[found for found in passages.documents([mention_term(name) for name in names]) if len(found)],
         period=period,
+        period_terms=period_terms,
+        # "Last week" in a note is some other week.
+        date_mentions=passages.holding_all(period_terms) if period and period.is_spelled_out else whole[:0],
     )
 
 

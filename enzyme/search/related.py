@@ -1,7 +1,5 @@
 """The notes nearest to one note, each with the passage and entities that explain why."""
 
-from dataclasses import asdict
-
 import numpy as np
 
 from enzyme.artifact.ragged import Array, largest, locate
@@ -33,7 +31,7 @@ def related_notes(tables: Tables, scope: Scope, note: int, limit: int) -> list[R
             shared = [tables.entity_name.text(it) for it, has in zip(entities, shares[:, at], strict=True) if has]
             related.append(
                 RelatedNote(
-                    **asdict(excerpt(tables, passage, passage)),
+                    **vars(excerpt(tables, passage, passage)),
                     similarity=round(min(1.0, float(similarities[at])), 3),
                     shared_entities=shared[:SHARED_ENTITIES],
                     linked=others[at] in linked,
@@ -50,6 +48,6 @@ def _linked(tables: Tables, note: int, own_entities: list[int]) -> set[int]:
 
 def _nearest_passage(tables: Tables, note: int, vector: Array) -> int:
     passages = np.array(tables.passages_of(note))
-    sizes = tables.passage_text.offsets[passages + 1] - tables.passage_text.offsets[passages]
+    sizes = tables.passage_text.sizes_of(passages)
     similarities = tables.vectors.similarities(vector, tables.passage_vector[passages])
     return int(passages[np.argmax(similarities * np.minimum(1, sizes / 60))])

@@ -28,6 +28,7 @@ class Period(NamedTuple):
     last: date
     rest: str  # the query without the phrase
     asks_changes: bool
+    is_spelled_out: bool  # with a year or a day, so that it means the same whenever it was written
 
 
 def find_period(query: str, today: date) -> Period | None:
@@ -38,6 +39,7 @@ def find_period(query: str, today: date) -> Period | None:
     if not found:
         return None
     (first, last), (start, stop) = found
+    is_spelled_out = bool(re.search(rf"\d{{4}}|\d.*{MONTH}|{MONTH} \d", text[start:stop]))
     joint = _JOINED.match(text, stop)
     second = joint and _first_phrase("in " + text[joint.end() :], today)
     if joint and second and second[1][0] == len("in "):
@@ -47,7 +49,7 @@ def find_period(query: str, today: date) -> Period | None:
         start, day = open_end.start(), timedelta(1)
         ends = {"since": (first, date.max), "after": (last + day, date.max), "before": (date.min, first - day)}
         first, last = ends.get(open_end[1], (date.min, last))
-    return Period(first, last, f"{text[:start]} {text[stop:]}", bool(_CHANGE.search(text)))
+    return Period(first, last, f"{text[:start]} {text[stop:]}", bool(_CHANGE.search(text)), is_spelled_out)
 
 
 def days_of(text: str, today: date) -> Days:

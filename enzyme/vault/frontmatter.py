@@ -1,7 +1,7 @@
 """A note's properties. Values stay text: YAML's guesses at types would turn `no` and `1.10` into other things."""
 
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -55,7 +55,7 @@ def _flatten(frontmatter: str) -> list[Property]:
     key: tuple[str, int] | None = None
     taken = last_line = 0
     for event in yaml.parse(frontmatter, Loader=yaml.CSafeLoader):
-        end = event.end_mark
+        end: Any = event.end_mark
         if isinstance(event, yaml.CollectionEndEvent):
             anchor, first = open_collections.pop()
             anchors[anchor] = (first, len(values))

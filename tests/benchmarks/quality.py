@@ -3,7 +3,7 @@
 from statistics import mean
 
 import enzyme
-from enzyme.search.rank import WEIGHTS
+from enzyme.search.ranking.ranker import WEIGHTS
 from tests.benchmarks.scoring import evidence, ndcg10, parts
 from tests.benchmarks.timing import row
 from tests.support.vaults import paths

@@ -60,7 +60,7 @@ def index(tmp_path_factory):
         *((query, "Id.md") for query in ("INV-0042", '"inv-0042"', "was invoice INV-0042 paid by the surveyor?")),
         *((query, "Version.md") for query in ("3.12.1", '"3.12.1"')),
         *((query, "Slash.md") for query in ("a/b", '"a/b"', "c++")),
-        ('"not to be, the other way"', "Band.md"),
+        *((query, "Band.md") for query in ('"not to be, the other way"', '"To be or not to be"')),
         ("the who", "The Who.md"),
         ("Empty", "Empty.md"),
         ("aunt w", "Wilhelmina.md"),

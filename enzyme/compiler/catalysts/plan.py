@@ -28,7 +28,7 @@ def due_entities(tables: Tables, guide: str, model: str | None = None) -> list[i
     due = []
     for rank, entity in enumerate(np.flatnonzero(tables.entity_leads)[:quota].tolist()):
         passages = entity_passages(tables, keywords, entity, tables.entity_notes[entity])
-        if not (tables.passage_text.offsets[passages + 1] > tables.passage_text.offsets[passages]).any():
+        if not tables.passage_text.sizes_of(passages).any():
             continue
         if written := sets.get(entity):
             if written.guide != guide or model not in (None, written.model) or _has_drifted(tables, written, passages):
@@ -48,7 +48,7 @@ def varied_sample(tables: Tables, passages: Array) -> list[int]:
     """Passages that are typical of the entity and substantial, but unlike each other, from different notes."""
     passages = passages[np.argsort(tables.passage_vector[passages])[:_CANDIDATES]]
     vectors = tables.vectors.at(tables.passage_vector[passages]) - tables.mean_vector
-    sizes = tables.passage_text.offsets[passages + 1] - tables.passage_text.offsets[passages]
+    sizes = tables.passage_text.sizes_of(passages)
     copies = np.bincount(tables.passage_vector)[tables.passage_vector[passages]]
     merit = vectors @ vectors.mean(axis=0) + np.minimum(sizes, 160) / 160 - (copies > 2) - np.where(sizes, 0, np.inf)
     chosen: list[int] = []
