@@ -54,7 +54,7 @@ class Ragged:
         return np.asarray(self.offsets[rows + 1] - self.offsets[rows])
 
     def text(self, row: SupportsIndex) -> str:
-        return str(self[row].data, "utf-8", "replace")
+        return self[row].tobytes().decode(errors="replace")
 
     def all_bytes(self) -> list[bytes]:
         flat, bounds = self.values.tobytes(), self.offsets.tolist()
@@ -91,15 +91,13 @@ def locate(ordered: Array, wanted: Array) -> tuple[Array, Array]:
     """For each wanted value, a valid position in the sorted array, and whether the value is there."""
     if not len(ordered):
         return np.zeros(len(wanted), np.intp), np.zeros(len(wanted), bool)
-    positions = np.minimum(ordered.searchsorted(wanted), len(ordered) - 1)
-    return positions, ordered[positions] == wanted
+    positions = ordered[:-1].searchsorted(wanted)
+    return positions, ordered.take(positions) == wanted
 
 
 def largest(scores: Array, count: int) -> Array:
     """The positions of the highest scores, best first; ties go to the earlier position."""
     if len(scores) <= 4 * count:
-        return np.argsort(-scores, kind="stable")[:count]
-    cut = np.partition(scores, -count)[-count]
-    above = np.flatnonzero(scores > cut)
-    top = np.concatenate([above, np.flatnonzero(scores == cut)[: count - len(above)]])
-    return top[np.argsort(-scores[top], kind="stable")]
+        return (-scores).argsort(kind="stable")[:count]
+    (top,) = (scores >= np.partition(scores, -count)[-count]).nonzero()
+    return top.take((-scores.take(top)).argsort(kind="stable")[:count])

@@ -1,6 +1,8 @@
 """How both programs meet the shell: one line for a failure, and silence for a closed pipe."""
 
+import atexit
 import errno
+import gc
 import io
 import json
 import os
@@ -21,6 +23,9 @@ class Program(click.Group):
                 stream.reconfigure(encoding=encoding, errors="replace")
         # The matrices here are small, and starting a pool of threads for them delays every command.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        # Importing and compiling make many objects and few cycles; looking for those takes a tenth of the time.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
         return super().main(*args, **kwargs)
 
     def invoke(self, ctx: click.Context) -> Any:

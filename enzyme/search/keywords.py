@@ -1,19 +1,22 @@
 """BM25 over an inverted index of passages or of notes."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 
 from enzyme.artifact.columns import Postings
 from enzyme.artifact.ragged import Array, largest, locate, starts_of_runs
 from enzyme.search.english import FILLER
-from enzyme.search.terms import term_id, words
+from enzyme.search.terms import nameable_words, term_id, words
 
 SATURATION = 1.2
 LENGTH_PENALTY = 0.55
-# Candidates come from the rarest terms, up to this many postings. Commoner terms still count in their scores.
-CANDIDATE_POSTINGS = 20_000
+# Candidates come from the rarest terms, up to this many postings or an eighth of the documents.
+# Commoner terms still count in their scores.
+CANDIDATE_POSTINGS = 3000
 
 
 class Matches:
@@ -40,17 +43,19 @@ class Matches:
         return self._index.saturate(counts, documents) * self.rarity[:, None]
 
     def best(self, count: int, allowed: Array | None) -> Array:
-        rarest = np.argsort(self.frequencies, kind="stable")
-        rarest = rarest[self.frequencies[rarest] > 0]
-        if not len(rarest):
+        frequencies = self.frequencies.tolist()
+        rarest = sorted((term for term, frequency in enumerate(frequencies) if frequency), key=frequencies.__getitem__)
+        if not rarest:
             return np.zeros(0, np.int32)
-        rarest = rarest[: max(1, np.searchsorted(np.cumsum(self.frequencies[rarest]), CANDIDATE_POSTINGS))]
+        totals = list(accumulate(frequencies[term] for term in rarest))
+        affordable = bisect_left(totals, max(CANDIDATE_POSTINGS, self._index.size // 8))
+        rarest = rarest[: max(affordable, bisect_left(totals, count) + 1)]
         postings = self._index.postings
-        documents = np.concatenate([postings.documents.values[self._spans[term]] for term in rarest])
-        counts = np.concatenate([postings.counts[self._spans[term]] for term in rarest])
-        scores = self._index.saturate(counts, documents) * np.repeat(self.rarity[rarest], self.frequencies[rarest])
+        documents = np.concatenate([postings.documents.values[self._spans[term]] for term in rarest], dtype=np.intp)
+        counts = np.concatenate([postings.counts[self._spans[term]] for term in rarest], dtype=np.float32)
+        scores = self._index.saturate(counts, documents) * self.rarity[rarest].repeat(self.frequencies[rarest])
         if len(rarest) > 1:
-            order = np.argsort(documents, kind="stable")  # merges the sorted lists
+            order = documents.argsort(kind="stable")  # merges the sorted lists
             starts = np.flatnonzero(starts_of_runs(documents := documents[order]))
             documents, scores = documents[starts], np.add.reduceat(scores[order], starts)
         if allowed is not None:
@@ -81,7 +86,7 @@ class KeywordIndex:
         return found
 
     def saturate(self, counts: Array, documents: Array) -> Array:
-        return np.asarray(counts / (counts + self._damping[documents]))
+        return np.asarray(counts / (counts + self._damping.take(documents)))
 
     def distinctive_words(self, texts: Sequence[str], count: int, besides: str = "") -> list[str]:
         """The words that are in many of these texts and few others."""
@@ -89,8 +94,8 @@ class KeywordIndex:
         spread: Counter[str] = Counter()
         unwanted = {term for _, terms in words(f"{besides} {FILLER}") for term in terms}
         for text in texts:
-            found = {terms[0]: word for word, terms in words(text) if len(terms) == 1 and len(word) > 2}
-            spread.update(term for term, word in found.items() if word.isalpha() and term not in unwanted)
+            found = {term: word for term, word in nameable_words(text) if term not in unwanted}
+            spread.update(found.keys())
             spelled = found | spelled
         terms = [term for term, texts_with in spread.items() if texts_with > 1] or list(spread)
         here = np.array([spread[term] for term in terms]) / max(1, len(texts))

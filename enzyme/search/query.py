@@ -9,6 +9,7 @@ import numpy as np
 from enzyme.artifact.ragged import Array
 from enzyme.artifact.tables import CREATED, MODIFIED
 from enzyme.errors import EnzymeError
+from enzyme.search.english import STOPWORDS
 from enzyme.search.keywords import KeywordIndex, Matches
 from enzyme.search.terms import mention_term, name_key, name_term, term_id, term_ids, words
 from enzyme.search.when import Period, find_period
@@ -105,7 +106,7 @@ def parse_query(text: str, passages: KeywordIndex, notes: KeywordIndex, today: d
 def _possible_names(text: str) -> list[str]:
     parts = name_key(text).split()[:MAX_TERMS]
     runs = (parts[start : start + size] for start in range(len(parts)) for size in range(1, MAX_NAME_WORDS + 1))
-    return [name for name in dict.fromkeys(map(" ".join, runs)) if term_ids(name)]
+    return list(dict.fromkeys(" ".join(run) for run in runs if not STOPWORDS.issuperset(run)))
 
 
 def _is_code(term: str) -> bool:

@@ -17,7 +17,7 @@ class Scope:
     def __init__(self, tables: Tables, vault: Path | None) -> None:
         self._tables = tables
         # The folder itself changes when a settings folder appears.
-        self._watched = [vault, *settings_files(vault)] if vault else []
+        self._watched = [os.fspath(path) for path in (vault, *settings_files(vault))] if vault else []
         self._stamps = self._read_stamps()
         self.policy = Policy.load(vault) if vault else None
         self.visible: Array | None = None  # a mask over notes, unless all are
@@ -65,7 +65,7 @@ class Scope:
         return [_stamp(path) for path in self._watched]
 
 
-def _stamp(path: Path) -> tuple[int, int] | None:
+def _stamp(path: Path | str) -> tuple[int, int] | None:
     try:
         stat = os.stat(path)
     except OSError:

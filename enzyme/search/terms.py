@@ -2,6 +2,7 @@
 
 import threading
 import unicodedata
+from collections.abc import Iterator
 from functools import lru_cache
 
 import regex
@@ -20,6 +21,7 @@ _WORD = regex.compile(
     regex.VERSION1,
 )
 _NAME_PART = regex.compile(r"[\p{L}\p{M}\p{N}\p{So}]+[+#]{0,2}")
+_HAN_PAIR = regex.compile(r"\p{Han}{2}")
 _JOINER = regex.compile(r"[-_./:'@]")
 _CAMEL_HUMP = regex.compile(r"(?<=\p{Ll}{2})(?=\p{Lu}\p{Ll})")
 # Accents that people leave out when typing: Latin, Greek and Cyrillic ones, and Hebrew and Arabic vowel points.
@@ -41,6 +43,15 @@ def words(text: str) -> list[tuple[str, tuple[str, ...]]]:
     return [
         (match[0], _terms(match)) for match in _WORD.finditer(unicodedata.normalize("NFKC", text).replace("’", "'"))
     ]
+
+
+def nameable_words(text: str) -> Iterator[tuple[str, str]]:
+    """Terms fit to be shown to a person, each with its spelling: plain words, and pairs of Chinese characters."""
+    for word, terms in words(text):
+        if len(terms) == 1 and len(word) > 2 and word.isalpha():
+            yield terms[0], word
+        elif not word.isascii():
+            yield from ((term, term) for term in terms if _HAN_PAIR.fullmatch(term))
 
 
 @lru_cache(maxsize=1 << 16)
