@@ -9,12 +9,12 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from enzyme.cli.progress import CATALYSTS_FAILED
 from enzyme.errors import EnzymeError
 from enzyme.search.index import Index
 from enzyme.vault.location import index_path
 
 POLL_SECONDS = 0.02
+CATALYSTS_FAILED = 3  # the exit code of an enzyme that still published its index
 
 
 class _Run:

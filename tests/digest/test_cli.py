@@ -130,11 +130,11 @@ def assert_grounded_with_a_cached_follow_up(done):
     first, second = map(json.loads, done.stdout.splitlines())
     assert "Gull Creek" in first["answer"]
     assert (first["sources"][0]["file_path"], first["usage"]["model_calls"]) == ("Boat.md", 1)
-    assert "May" in second["answer"]
+    assert "meeting" in second["answer"]
     assert second["usage"]["cached_tokens"] >= first["usage"]["prompt_tokens"]
 
 
-TWO_QUESTIONS = f"{MOORING}\nWhen were the runner beans sown?\n"
+TWO_QUESTIONS = f"{MOORING}\nWhat does a sandwich mean in this house?\n"
 
 
 def test_the_real_model_in_process(digest, vault):
@@ -143,5 +143,5 @@ def test_the_real_model_in_process(digest, vault):
 
 @pytest.mark.skipif(not llama_server.installed(), reason="llama-server is not on PATH")
 def test_the_real_model_through_llama_server(digest, vault):
-    with llama_server.llama_server(gguf_path(), "--seed", 1) as url:
+    with llama_server.llama_server(gguf_path(), "--top-k", 1) as url:
         assert_grounded_with_a_cached_follow_up(digest(vault, "--json", "--base-url", url, stdin=TWO_QUESTIONS))

@@ -14,6 +14,7 @@ from enzyme.models.chat.connection import Connection, Refusal, Retries
 from enzyme.models.chat.control_tokens import Defuser
 from enzyme.models.chat.deltas import Completion
 from enzyme.models.chat.protocol import (
+    REPEAT_PENALTY,
     TEMPERATURE,
     ChatModel,
     ContextOverflow,
@@ -179,6 +180,8 @@ class EndpointModel(ChatModel):
         }
         if self._server.kind in ("llama-server", "vllm"):
             body["chat_template_kwargs"] = {"enable_thinking": False}
+        if self._server.kind == "llama-server":
+            body["repeat_penalty"] = REPEAT_PENALTY
         if tools and self.calls_tools:
             body["tools"] = [tool.as_json() for tool in tools]
             body["tool_choice"] = "auto" if may_call else "none"

@@ -13,6 +13,7 @@ Finish = Literal["stop", "length", "cancelled"]
 
 # Low, because both jobs stay close to given text.
 TEMPERATURE = 0.2
+REPEAT_PENALTY = 1.1  # at a low temperature, a small model can loop without one
 SEED = 1
 
 

@@ -9,11 +9,10 @@ import llama_cpp as llama
 import numpy as np
 from numpy.typing import NDArray
 
-from enzyme.models.chat.protocol import SEED, TEMPERATURE, ModelError
+from enzyme.models.chat.protocol import REPEAT_PENALTY, SEED, TEMPERATURE, ModelError
 from enzyme.models.chat.weights import Weights
 
 CANDIDATES = 40
-REPEAT_PENALTY = 1.1
 REPEAT_SPAN = 64
 
 _TOKEN_DATA = np.dtype([("id", np.int32), ("logit", np.float32), ("p", np.float32)])

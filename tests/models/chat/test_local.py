@@ -63,7 +63,10 @@ def test_the_real_model_answers_and_keeps_its_cache(smollm):
 
 @pytest.mark.skipif(not llama_server.installed(), reason="llama-server is not on PATH")
 def test_a_real_llama_server_answers_keeps_its_cache_and_writes_json():
-    with llama_server.llama_server(gguf_path(), window=2048) as url, open_model(choose_model(None, url)) as model:
+    with (
+        llama_server.llama_server(gguf_path(), "--top-k", 1, window=2048) as url,
+        open_model(choose_model(None, url)) as model,
+    ):
         assert model.window == 2048
         assert_follow_up_evaluates_only_new_tokens(model)
         [(_, text)] = model.write_json("Write a question.", ["Bees"], SCHEMA, 48)
