@@ -1,5 +1,7 @@
 """Failures that a user can do something about."""
 
+CATALYSTS_FAILED = 3  # the exit status when the index is published, but the catalyst model failed
+
 
 class EnzymeError(Exception):
     """Its message is one line that names the cause and the cure."""

@@ -100,4 +100,4 @@ def largest(scores: Array, count: int) -> Array:
     if len(scores) <= 4 * count:
         return (-scores).argsort(kind="stable")[:count]
     (top,) = (scores >= np.partition(scores, -count)[-count]).nonzero()
-    return top.take((-scores.take(top)).argsort(kind="stable")[:count])
+    return np.asarray(top[(-scores[top]).argsort(kind="stable")[:count]])

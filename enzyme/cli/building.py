@@ -16,8 +16,8 @@ from enzyme.cli.options import (
     vault_option,
 )
 from enzyme.cli.program import say
-from enzyme.cli.progress import CATALYSTS_FAILED, ProgressLine, report
-from enzyme.errors import EnzymeError
+from enzyme.cli.progress import ProgressLine, report
+from enzyme.errors import CATALYSTS_FAILED, EnzymeError
 from enzyme.terminal import can_ask
 
 build_options = combined(

@@ -11,7 +11,6 @@ from enzyme.cli.program import print_json, say
 if TYPE_CHECKING:
     from enzyme.compiler.job import Outcome
 
-CATALYSTS_FAILED = 3
 _BAR_WIDTH = 24
 
 

@@ -30,7 +30,9 @@ WEIGHTS = {
     "exact": 20.0,
 }
 CENTRING = 0.3  # how much of what every passage shares is taken out of the query's vector
-NOMINEES = 48  # from each search of passages, and half as many from each search of notes
+# Each search nominates more as the vault grows, which keeps the top ten within 2% of what scoring everything gives.
+LEAST_PASSAGES, PASSAGES_PER_NOMINEE = 48, 1500
+LEAST_NOTES, NOTES_PER_NOMINEE = 24, 160
 PASSAGES_OF_A_NOMINATED_NOTE = 4
 SCORE_ALL_BELOW = 1000
 _SLIGHT_BYTES = 40
@@ -122,15 +124,16 @@ class Ranker:
         tables = self.tables
         if len(tables.passage_vector) < self.score_all_below:
             return np.arange(len(tables.passage_vector))
-        count = max(NOMINEES, 2 * wanted)
-        notes = [query.titled, query.named[:count]]
+        count = max(LEAST_PASSAGES, 2 * wanted, len(tables.passage_vector) // PASSAGES_PER_NOMINEE)
+        note_count = max(LEAST_NOTES, wanted, len(tables.note_hash) // NOTES_PER_NOMINEE)
+        notes = [query.titled, query.named[:note_count]]
         within = [field.notes]
         if query.period:
             in_period = between(tables, query.period.first, query.period.last, query.date_column)
             within.append(in_period if field.notes is None else in_period & field.notes)
         for allowed in within:
-            notes.append(query.notes.best(count // 2, allowed))
-            notes.append(tables.note_vectors.nearest(meaning.direction, count // 2, allowed))
+            notes.append(query.notes.best(note_count, allowed))
+            notes.append(tables.note_vectors.nearest(meaning.direction, note_count, allowed))
         chosen = np.concatenate(notes)
         openings = ranges(tables.note_start[chosen], np.minimum(tables.note_size[chosen], PASSAGES_OF_A_NOMINATED_NOTE))
         by_meaning = field.holder[tables.vectors.nearest(meaning.direction, count, field.vectors)]
