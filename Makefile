@@ -40,7 +40,8 @@ $(INSTALLED): requirements.lock pyproject.toml
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode -r requirements.lock -e .
 	@touch $@
 
+# Copied, not linked: NLTK does not read hard-linked data files.
 .venv/peers/installed: tests/benchmarks/peers.txt | $(INSTALLED)
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/peers
-	$(BIN)/uv pip install --quiet --python .venv/peers/bin/python --compile-bytecode -r $<
+	$(BIN)/uv pip install --quiet --python .venv/peers/bin/python --compile-bytecode --link-mode copy -r $<
 	@touch $@

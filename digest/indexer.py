@@ -9,12 +9,11 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from enzyme.errors import EnzymeError
+from enzyme.errors import CATALYSTS_FAILED, EnzymeError
 from enzyme.search.index import Index
 from enzyme.vault.location import index_path
 
 POLL_SECONDS = 0.02
-CATALYSTS_FAILED = 3  # the exit code of an enzyme that still published its index
 
 
 class _Run:

@@ -41,7 +41,7 @@ def main(options, scratch):
 
     def answer(vault, queries):
         enzyme.compile(vault, llm=False)
-        for name, figures in answers.run(vault, queries, options.questions, size="360M").items():
+        for name, figures in answers.run(vault, queries, options.questions).items():
             row(name, figures)
 
     for part in options.parts or PARTS:

@@ -73,7 +73,7 @@ def choose_model(model: str | None = None, base_url: str | None = None, *, role:
     is_file = model.lower().endswith(".gguf")
     if url and not (is_file and model_rank < url_rank):
         name = None if is_file and model_rank > url_rank else model or None
-        return ModelChoice(Endpoint(_checked(url), name, _key_for(url, url_rank, layers)), named=True)
+        return ModelChoice(Endpoint(checked_url(url), name, _key_for(url, url_rank, layers)), named=True)
     if model and not is_file:
         raise EnzymeError(
             f"The model {model!r} is not a .gguf file and has no endpoint: give a path or hf:OWNER/REPO/FILE.gguf, "
@@ -94,7 +94,7 @@ def _key_for(url: str, url_rank: int, layers: list[_Settings]) -> str | None:
     return None
 
 
-def _checked(url: str) -> str:
+def checked_url(url: str) -> str:
     try:
         parts = urlsplit(url)
         valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0

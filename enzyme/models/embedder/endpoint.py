@@ -6,8 +6,7 @@ from threading import Event
 
 import numpy as np
 
-from enzyme.models.chat.choice import Endpoint
-from enzyme.models.chat.choice import _checked as checked_url
+from enzyme.models.chat.choice import Endpoint, checked_url
 from enzyme.models.chat.connection import Connection, Retries
 from enzyme.models.chat.protocol import ModelError
 from enzyme.models.embedder.base import Embedder, Vectors, unit
