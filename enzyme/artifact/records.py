@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple, TypeVar, get_args, get_origin
 from enzyme.models.embedder.source import Identity
 
 EntityType = Literal["tag", "link", "folder", "topic"]
+ENTITY_MARKS = {"tag": "#{}", "link": "[[{}]]", "folder": "{}/", "topic": "{}"}  # how people write each type
 EMBEDDER_FILES = "embedder/"  # the sections that carry an embedder's files start with this
 T = TypeVar("T")
 
@@ -41,6 +42,7 @@ class NoteRecord(NamedTuple):
     commented_tags: list[str]
     doubtful_tags: list[str]
     links: list[tuple[str, int]]  # target and line
+    commented_links: list[str]
 
 
 class CatalystSet(NamedTuple):

@@ -6,11 +6,14 @@ from pathlib import Path
 from typing import Any, get_args
 
 import numpy as np
+import xxhash
 
 from enzyme.artifact.columns import Column, Embeddings, Keywords, Lists, Numbers, Record, Sections
 from enzyme.artifact.container import Container, Damaged, write_container
 from enzyme.artifact.ragged import Array, offsets_of
 from enzyme.artifact.records import EMBEDDER_FILES, CatalystSet, EntityType, Header, NoteRecord, Report
+from enzyme.vault.links import link_name
+from enzyme.vault.policy import fold
 
 ENTITY_TYPES: tuple[EntityType, ...] = get_args(EntityType)
 CREATED, MODIFIED = 0, 1
@@ -40,6 +43,7 @@ class Tables:
     # Passages, in the order of their notes.
     passage_text = Lists("passages")
     passage_heading = Lists("passages")
+    passage_above = Lists("passages")  # higher headings just before its own, which head no passage themselves
     passage_place = Numbers("passages", "<u4", width=3)  # first line, last line, page
     passage_vector = Numbers("passages", "<i4", below="vectors")
     passage_keywords = Keywords("passages")
@@ -53,7 +57,7 @@ class Tables:
     # Entities, the leading ones first.
     entity_name = Lists("entities")
     entity_type = Numbers("entities", "u1", below=len(ENTITY_TYPES))
-    entity_key = Numbers("entities", "<u8")  # the hash of its folded name
+    entity_key = Numbers("entities", "<u8")  # the hash of its type and folded name
     entity_target = Numbers("entities", "<i4", least=-1, below="notes")  # the note that a link resolves to, or -1
     entity_leads = Numbers("entities", "?")
     entity_pinned = Numbers("entities", "?")
@@ -102,6 +106,11 @@ class Tables:
         places = np.flatnonzero(self.entity_notes.values == note)
         return [int(row) for row in self.entity_notes.offsets.searchsorted(places, side="right") - 1]
 
+    def notes_about(self, entity: int) -> Array:
+        """Its notes, and for a link the note that it leads to. Sorted."""
+        notes, target = self.entity_notes[entity], self.entity_target[entity]
+        return notes if target < 0 else np.sort(np.append(notes, target))
+
     def kind_of(self, entity: int) -> EntityType:
         return ENTITY_TYPES[int(self.entity_type[entity])]
 
@@ -135,6 +144,12 @@ class Tables:
         self.check_columns()
         for note in range(len(self.note_hash)):
             self.record(note)
+
+
+def entity_key(kind: EntityType, name: str) -> int:
+    return xxhash.xxh3_64_intdigest(
+        f"{kind} {link_name(name) if kind == 'link' else fold(name)}".encode(errors="replace")
+    )
 
 
 def _columns() -> dict[str, Column[Any]]:

@@ -6,6 +6,7 @@ import textwrap
 
 import click
 
+from enzyme.artifact.records import ENTITY_MARKS
 from enzyme.cli.program import one_line, say
 from enzyme.search.results import DateRange, Excerpt, Findings, Petri, RelatedNote
 from enzyme.search.terms import term_ids
@@ -18,7 +19,6 @@ _FAMILIARITY = {
     "little": "The vault knows a little about this.",
     "none": "The vault does not seem to cover this; these are only the nearest notes.",
 }
-_ENTITY_MARKS = {"tag": "#{}", "link": "[[{}]]", "folder": "{}/", "topic": "{}"}
 
 
 def show_findings(findings: Findings) -> None:
@@ -55,7 +55,7 @@ def show_petri(petri: Petri) -> None:
     for entity in petri.entities:
         peak = max(entity.activity) or 1
         spark = "".join(_BARS[-(-count * (len(_BARS) - 1) // peak)] for count in entity.activity)
-        name = click.style(one_line(_ENTITY_MARKS[entity.type].format(entity.name)), bold=True)
+        name = click.style(one_line(ENTITY_MARKS[entity.type].format(entity.name)), bold=True)
         trend = f"{_TRENDS[entity.activity_trend]} {entity.activity_trend}"
         notes = f"{entity.frequency:,} note{'s' * (entity.frequency != 1)}"
         click.echo(f"{click.style(f'▕{spark}▏', fg='green')} {name}  {notes}, {trend}, last seen {entity.last_seen}")

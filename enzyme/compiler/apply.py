@@ -15,8 +15,8 @@ from enzyme.vault.location import index_path
 def apply_catalysts(index: Index, folder: Path, progress: Progress) -> Outcome:
     """The folder gets its own index. Borrowed catalysts have no sources there, and stay until the next `apply`."""
     folder = folder.resolve()
-    if index.vault and folder.is_relative_to(index.vault.resolve()):
-        raise EnzymeError(f"{folder} is part of this vault, whose exclusions would not hold there. Use --folder.")
+    if index.vault and folder == index.vault.resolve():
+        raise EnzymeError(f"{folder} is this vault itself. Name another folder.")
     tables, scope, request = index.tables, index.scope, index.request
     borrowed = [
         it._replace(sources=[], sketch=[])

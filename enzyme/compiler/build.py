@@ -104,7 +104,7 @@ def _is_current(job: Job, scan: Scan) -> bool:
         index.check_sections()
     except Damaged:
         return False
-    request = job.embedder
+    request = job.embedder_request
     return not request.name or find_source(request, header.embedder).identity.makes_same_vectors(header.embedder)
 
 

@@ -28,8 +28,8 @@ class Embedding:
         self.is_new = False
         if old:
             self.identity, self.probe = old.embedder, old.probe
-        if not old or job.embedder.name or job.full:
-            source = find_source(job.embedder, old.embedder if old else None)
+        if not old or job.embedder_request.name or job.full:
+            source = find_source(job.embedder_request, old.embedder if old else None)
             self.embedder = load_embedder(source)
             is_same = old and source.identity.makes_same_vectors(old.embedder)
             self.is_new = not is_same or bool(source.url and not self.embedder.gives(self.probe))
@@ -38,7 +38,7 @@ class Embedding:
 
     @cached_property
     def embedder(self) -> Embedder:
-        return embedder_for(self.identity, self.probe, self._job.embedder, {})
+        return embedder_for(self.identity, self.probe, self._job.embedder_request, {})
 
     def codes(self, texts: Sequence[str]) -> Array:
         return quantise(np.concatenate(list(self.embedder.passages(texts))))
@@ -53,7 +53,7 @@ class Embedding:
             rows, found = locate(old.vector_key, keys)
             np.take(old.vectors.codes, rows, axis=0, out=codes, mode="clip")
             missing = ~found
-        maker = [*self.identity[3:], self.probe]
+        maker = [*self.identity.workings, self.probe]
         for saved_maker, saved_keys, saved_codes in saved.load("vectors"):
             if saved_maker == maker:
                 rows, found = locate(keys, np.frombuffer(saved_keys, np.uint64))

@@ -7,14 +7,13 @@ import msgpack
 import numpy as np
 
 from enzyme.artifact.ragged import Array, Ragged, largest
-from enzyme.artifact.records import EntityType, NoteRecord
-from enzyme.artifact.tables import ENTITY_TYPES, Tables
+from enzyme.artifact.records import ENTITY_MARKS, EntityType, NoteRecord
+from enzyme.artifact.tables import ENTITY_TYPES, Tables, entity_key
 from enzyme.compiler.topics import find_topics
 from enzyme.models.embedder.base import unit
-from enzyme.search.filters import entity_key
 from enzyme.search.terms import name_key
 from enzyme.vault.links import LinkResolver, link_name
-from enzyme.vault.policy import fold, tag_family
+from enzyme.vault.policy import fold, lineage
 
 CONTENDERS = 400  # the entities that are weighed by their notes' meaning too
 INDEX_PAGE_LINKS = 20  # a note with more links than this says less about each
@@ -49,6 +48,7 @@ def add_entities(tables: Tables, steering: Steering) -> None:
         )
     ]
     pinned, skipped = _named(entities, steering.pin), _named(entities, steering.skip)
+    skipped |= ~pinned & np.array([not entity.size for entity in entities], bool)  # only comments name it
     members = Ragged.of_lists([entity.notes for entity in entities], np.int32)
     weights = _weights(tables, members, np.array([entity.size for entity in entities]))
     if guide := name_key(steering.guide):
@@ -58,7 +58,7 @@ def add_entities(tables: Tables, steering: Steering) -> None:
     entities = [entities[at] for at in order.tolist()]
     tables.entity_name = Ragged.of_texts(entity.name for entity in entities)
     tables.entity_type = np.array([ENTITY_TYPES.index(entity.kind) for entity in entities], np.uint8)
-    tables.entity_key = np.array([entity_key(_short_name(entity)) for entity in entities], np.uint64)
+    tables.entity_key = np.array([entity_key(entity.kind, entity.name) for entity in entities], np.uint64)
     tables.entity_target = targets = np.array([entity.target for entity in entities], np.int32)
     tables.entity_leads, tables.entity_pinned = ~skipped[order], pinned[order]
     tables.entity_notes = Ragged.of_lists([entity.notes for entity in entities], np.int32)
@@ -79,19 +79,22 @@ def _collect(tables: Tables) -> list[Entity]:
             entity.size += voice
 
     for note, (path, record) in enumerate(zip(paths, records, strict=True)):
-        for folder in tag_family(path)[:-1]:
+        for folder in lineage(path)[:-1]:
             join(note, "folder", folder, folder, 1)
         for tag in record.tags:
-            for name in tag_family(tag):
+            for name in lineage(tag):
                 join(note, "tag", name, name, 0 if tag in record.commented_tags else 1)
         voice = 1 / max(1, len(record.links) / INDEX_PAGE_LINKS)
         for written, _ in record.links:
             target = resolver.resolve(written, path)
             if target != note:
-                join(note, "link", link_name(written) if target is None else target, written.rpartition("/")[2], voice)
-    for (_, key), entity in found.items():
+                key = link_name(written) if target is None else target
+                join(note, "link", key, written, 0 if written in record.commented_links else voice)
+    for (kind, key), entity in found.items():
         if isinstance(key, int):
             entity.target, entity.name = key, resolver.shortest_link(key)
+        elif kind == "link" and resolver.by_name(key, "") is None:  # else its folder tells it from that note
+            entity.name = entity.name.rpartition("/")[2]
     return sorted(found.values(), key=lambda entity: (entity.kind, entity.name))
 
 
@@ -128,10 +131,5 @@ def _likeness(tables: Tables, notes: Array) -> float:
 
 def _named(entities: list[Entity], names: Sequence[str]) -> Array:
     wanted = set(map(fold, names))
-    marks = {"tag": "#{}", "link": "[[{}]]", "folder": "{}/", "topic": "{}"}
-    spellings = ((fold(it.name), marks[it.kind].format(fold(it.name))) if wanted else () for it in entities)
+    spellings = ((fold(it.name), ENTITY_MARKS[it.kind].format(fold(it.name))) if wanted else () for it in entities)
     return np.array([not wanted.isdisjoint(spelled) for spelled in spellings], bool)
-
-
-def _short_name(entity: Entity) -> str:
-    return link_name(entity.name) if entity.kind == "link" else entity.name

@@ -74,7 +74,7 @@ def _read(scan: Scan, paths: list[str]) -> Iterator[Note]:
             continue
         note.modified = note.modified or date.fromordinal(file.day)
         note.created = note.created or min(note.modified, date.fromordinal(file.day))
-        if scan.policy.allows_tags(note.tags + note.doubtful_tags):
+        if scan.policy.allows_tags(note):
             yield note
 
 

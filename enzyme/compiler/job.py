@@ -34,7 +34,7 @@ class Outcome:
 @dataclass(frozen=True, slots=True)
 class Job:
     vault: Path
-    embedder: Request
+    embedder_request: Request
     full: bool
     guide: str
     progress: Progress

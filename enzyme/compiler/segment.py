@@ -18,10 +18,10 @@ from enzyme.vault.dates import date_words
 from enzyme.vault.files import note_name
 from enzyme.vault.links import link_name
 from enzyme.vault.note import Note
-from enzyme.vault.syntax import INLINE_TAG
+from enzyme.vault.syntax import tags_in
 
 _OF_NOTES = ("note_path", "note_record", "note_hash", "note_stated_days", "note_size")
-_OF_PASSAGES = ("passage_text", "passage_heading", "passage_place", "passage_key")
+_OF_PASSAGES = ("passage_text", "passage_heading", "passage_above", "passage_place", "passage_key")
 
 
 class Row(NamedTuple):
@@ -51,7 +51,10 @@ def segment_of(notes: Sequence[Note], texts: dict[int, str]) -> Tables:
     tables.note_size = np.array([len(note.passages) for note in notes], np.int32)
     tables.passage_text = Ragged.of_texts(passage.text for passage in passages)
     tables.passage_heading = Ragged.of_texts(passage.heading for passage in passages)
-    tables.passage_place = np.array([passage[2:5] for passage in passages], np.uint32).reshape(-1, 3)
+    tables.passage_above = Ragged.of_texts(passage.opens.rpartition("\n")[0] for passage in passages)
+    tables.passage_place = np.array([(it.line_start, it.line_end, it.page) for it in passages], np.uint32).reshape(
+        -1, 3
+    )
     tables.passage_key = np.array(keys, np.uint64)
     by_note, by_passage = PostingsBuilder(), PostingsBuilder()
     for note in notes:
@@ -88,7 +91,15 @@ def merge(segments: Sequence[Tables], rows: Sequence[Row]) -> Tables:
 
 
 def _record(note: Note) -> NoteRecord:
-    return NoteRecord(note.title, note.aliases, note.tags, note.commented_tags, note.doubtful_tags, [*note.links])
+    return NoteRecord(
+        note.title,
+        note.aliases,
+        note.tags,
+        note.commented_tags,
+        note.doubtful_tags,
+        [*note.links],
+        note.commented_links,
+    )
 
 
 def _add_keywords(note: Note, by_note: PostingsBuilder, by_passage: PostingsBuilder) -> None:
@@ -99,7 +110,7 @@ def _add_keywords(note: Note, by_note: PostingsBuilder, by_passage: PostingsBuil
     for passage in note.passages:
         own, above = term_ids(passage.text), term_ids(passage.opens or passage.heading)
         terms += own + above if passage.opens else own
-        mentioned = INLINE_TAG.findall(" " + passage.text) if "#" in passage.text else []
+        mentioned = tags_in(" " + passage.text) if "#" in passage.text else []
         if links:
             first, stop = bisect_left(lines, passage.line_start), bisect_left(lines, passage.line_end + 1)
             # A very long line spans many passages; giving each of them all its links would be quadratic.

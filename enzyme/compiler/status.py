@@ -19,7 +19,7 @@ def status_of(place: Path) -> dict[str, Any]:
     sets: list[CatalystSet] = index.unpack(index.section("catalyst_sets"), list[CatalystSet])
 
     def is_shown(file: str) -> bool:
-        return not policy or policy.allows_file(file + "note.md" * file.endswith("/"))
+        return not policy or (policy.allows_folder(file) if file.endswith("/") else policy.allows_file(file))
 
     def listed(reasons: dict[str, str]) -> list[dict[str, str]]:
         return [{"file_path": file, "reason": reason} for file, reason in reasons.items() if is_shown(file)]

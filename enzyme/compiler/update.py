@@ -76,8 +76,16 @@ class _Update:
         attach_catalysts(tables, self._sets, known_codes(self._reusable), embedding.codes)
         tables.report = self._finish_report()
         guide = guide_fingerprint(job.guide)
-        fingerprints = (self._recipe, scan.fingerprint(), scan.policy.fingerprint, guide)
-        header = Header(embedding.identity, embedding.probe, *fingerprints, len(due_entities(tables, guide)), {})
+        header = Header(
+            embedder=embedding.identity,
+            probe=embedding.probe,
+            recipe=self._recipe,
+            inputs=scan.fingerprint(),
+            policy=scan.policy.fingerprint,
+            guide=guide,
+            catalysts_due=len(due_entities(tables, guide)),
+            counts={},
+        )
         tables.write(index_path(job.vault), header)
         self._saved.discard()
         workspace.Unfinished(job.vault, "*.vectors").discard()  # this run's own
@@ -114,7 +122,7 @@ class _Update:
             scan.files[path] = file._replace(content_hash=note.content_hash)  # it may have changed since the scan
             if note.skipped:
                 self._skip(path, note.skipped, note.content_hash)
-            elif scan.policy.allows_tags(note.tags + note.doubtful_tags):
+            elif scan.policy.allows_tags(note):
                 self._rows[path] = (Row(len(self._segments), len(notes)), file.day)
                 self._job.outcome.notes_read += 1
                 self._report.problems.extend((path, *problem) for problem in note.problems)
@@ -140,7 +148,7 @@ class _Update:
 
     def _tags_allowed(self, old: Tables, note: int) -> bool:
         policy = self._scan.policy
-        return not policy.excluded_tags or policy.allows_tags((it := old.record(note)).tags + it.doubtful_tags)
+        return not policy.excluded_tags or policy.allows_tags(old.record(note))
 
     def _skip(self, path: str, reason: str, content_hash: int) -> None:
         self._report.skipped[path], self._report.skipped_hashes[path] = reason, content_hash

@@ -13,7 +13,7 @@ from enzyme.models.embedder.base import Embedder
 from enzyme.search import excerpts
 from enzyme.search.filters import Filters, between
 from enzyme.search.query import Query, parse_query
-from enzyme.search.ranking.pool import Field
+from enzyme.search.ranking.pool import Allowed
 from enzyme.search.ranking.ranker import NOTHING, WEIGHTS, Ranker, Ranking
 from enzyme.search.results import ContributingCatalyst, DateRange, Familiarity, Findings, Result
 from enzyme.search.scope import Scope
@@ -22,6 +22,7 @@ DEFAULT_LIMIT = 10
 KNOWN_WELL, KNOWN_A_LITTLE = 0.52, 0.28
 _TOKENS_PER_PASSAGE = 40
 _ENTITIES_NAMED = 5
+_BROAD_TOPIC_TERMS = 1
 _LEADING_ENTITIES, _BROADEST_ENTITY = 100, 500
 
 
@@ -37,7 +38,7 @@ class Searcher:
         tables, ranker = self.tables, self.ranker
         query = parse_query(text, ranker.passage_keywords, ranker.note_keywords, today)
         allowed, date_range = self._narrow(query, filters)
-        field = self._everything if allowed is self.scope.visible else Field(tables, allowed)
+        field = self._everything if allowed is self.scope.visible else Allowed(tables, allowed)
         has_topic = bool(query.topic if date_range and date_range.strict and query.period else text.strip())
         if has_topic:
             wanted = limit or (budget // _TOKENS_PER_PASSAGE if budget else DEFAULT_LIMIT)
@@ -80,7 +81,11 @@ class Searcher:
             is_bare_date = not (query.period and query.period.rest.strip())
             return bool(within.any()) or not (is_bare_date and len(query.date_mentions))
         is_mentioned_outside = not within[note_of[keywords.holding_all(query.topic + query.period_terms)]].all()
-        return bool(within[note_of[keywords.holding_all(query.topic)]].any()) and not is_mentioned_outside
+        # A detailed question is about an event, which may have been written up later.
+        is_met = (
+            within if len(query.topic) <= _BROAD_TOPIC_TERMS else within[note_of[keywords.holding_all(query.topic)]]
+        )
+        return bool(is_met.any()) and not is_mentioned_outside
 
     def _result(self, pick: excerpts.Pick, ranking: Ranking, explain: bool) -> Result:
         tables = self.tables
@@ -121,8 +126,8 @@ class Searcher:
         return entities
 
     @cached_property
-    def _everything(self) -> Field:
-        return Field(self.tables, self.scope.visible)
+    def _everything(self) -> Allowed:
+        return Allowed(self.tables, self.scope.visible)
 
     @cached_property
     def _catalysts(self) -> Array:

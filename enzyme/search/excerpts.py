@@ -1,7 +1,7 @@
 """From ranked passages to what is shown: one for each note, or as many as fit a budget."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from enzyme.artifact.ragged import Array
 from enzyme.artifact.tables import Tables
@@ -11,6 +11,7 @@ from enzyme.search.scope import Scope
 BYTES_PER_TOKEN = 4
 # Once the budget is nearly spent, only this many more passages are tried for size: further down is mere filler.
 _MISSES_ALLOWED = 6
+_SPEAKS_FOR_ITSELF = 60
 
 
 @dataclass(slots=True)
@@ -81,15 +82,23 @@ def excerpt(tables: Tables, first: int, last: int, byte_limit: int | None = None
     )
 
 
+def with_all_headings(tables: Tables, passage: int) -> Excerpt:
+    """For reading a note through, where a heading with only another under it must not go missing."""
+    alone, above = excerpt(tables, passage, passage), tables.passage_above.text(passage)
+    return replace(alone, heading=" > ".join([*above.split("\n"), alone.heading])) if above else alone
+
+
 def _showable(tables: Tables, scope: Scope, ranked: Array, done: dict[int, Pick]) -> Iterator[tuple[int, int, int]]:
     """Rank, passage and note, leaving out the notes that are `done` by then. Repeated text comes once."""
-    seen: set[bytes] = set()
+    seen: set[object] = set()
     for rank, (passage, note) in enumerate(zip(ranked.tolist(), tables.passage_note[ranked].tolist(), strict=True)):
         if note in done:
             continue
-        text = tables.passage_text[passage].tobytes()
-        if text not in seen and scope.shows(note):
-            seen.add(text)
+        text, heading = tables.passage_text.text(passage), tables.passage_heading.text(passage)
+        # "Status: done" means something else under another heading; a whole paragraph does not.
+        said = (text or passage, heading if len(text) < _SPEAKS_FOR_ITSELF else "")
+        if said not in seen and scope.shows(note):
+            seen.add(said)
             yield rank, passage, note
 
 

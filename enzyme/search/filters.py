@@ -8,12 +8,11 @@ import numpy as np
 
 from enzyme.artifact.ragged import Array
 from enzyme.artifact.records import EntityType
-from enzyme.artifact.tables import CREATED, ENTITY_TYPES, Tables
+from enzyme.artifact.tables import CREATED, Tables, entity_key
 from enzyme.errors import EnzymeError
 from enzyme.search.keywords import KeywordIndex
-from enzyme.search.terms import name_term, term_id
-from enzyme.vault.links import link_name
-from enzyme.vault.policy import fold
+from enzyme.search.terms import name_term
+from enzyme.vault.links import LinkResolver, link_name
 from enzyme.vault.syntax import wikilink_target
 
 
@@ -53,20 +52,19 @@ def in_folders(tables: Tables, folders: Sequence[str]) -> Array:
     return _members(tables, _entities(tables, "folder", names)) | bool({"", "."} & set(names))
 
 
-def entity_key(name: str) -> int:
-    return term_id(fold(name))
-
-
 def _linking(tables: Tables, names: KeywordIndex, link: str) -> Array:
     """The notes that link to it, under any of its names."""
-    name = link_name(wikilink_target(link.strip("[] ").partition("|")[0]) or link)
-    (targets,) = names.documents([name_term(name)])
-    return _members(tables, _entities(tables, "link", [name]) | np.isin(tables.entity_target, targets))
+    written = wikilink_target(link.strip("[] ").partition("|")[0]) or link
+    (targets,) = names.documents([name_term(link_name(written))])
+    if "/" in written:
+        paths = [tables.note_path.text(note) for note in targets]
+        if (at := LinkResolver(paths, []).by_name(written, "")) is not None:
+            return _members(tables, tables.entity_target == targets[at])
+    return _members(tables, _entities(tables, "link", [written]) | np.isin(tables.entity_target, targets))
 
 
 def _entities(tables: Tables, kind: EntityType, names: Sequence[str]) -> Array:
-    keys = np.array([entity_key(name) for name in names], np.uint64)
-    return np.asarray(np.isin(tables.entity_key, keys) & (tables.entity_type == ENTITY_TYPES.index(kind)))
+    return np.isin(tables.entity_key, np.array([entity_key(kind, name) for name in names], np.uint64))
 
 
 def _members(tables: Tables, entities: Array) -> Array:

@@ -15,7 +15,7 @@ from enzyme.models.embedder.base import Embedder
 from enzyme.models.embedder.load import embedder_for
 from enzyme.models.embedder.source import Request
 from enzyme.search.catalyze import Searcher
-from enzyme.search.excerpts import excerpt
+from enzyme.search.excerpts import with_all_headings
 from enzyme.search.filters import Filters
 from enzyme.search.petri import leading_entities, overview
 from enzyme.search.ranking.ranker import Ranker
@@ -96,14 +96,14 @@ class Index:
             file_path=tables.note_path.text(note),
             title=tables.record(note).title,
             date=date.fromordinal(tables.note_days[note, CREATED]).isoformat(),
-            passages=[excerpt(tables, passage, passage) for passage in tables.passages_of(note)],
+            passages=[with_all_headings(tables, passage) for passage in tables.passages_of(note)],
         )
 
     def find(self, name: str) -> int:
         """The row of the note with this path, file name, title or alias. An excluded note is simply not there."""
         wanted = name.strip().removeprefix("[[").removesuffix("]]").removeprefix("./")
         scope, tables = self.scope, self.tables
-        for spelling in (wanted, wanted.partition("|")[0].partition("#")[0].replace("\\", "/")):
+        for spelling in (name, wanted, wanted.partition("|")[0].partition("#")[0].replace("\\", "/")):
             found = self.ranker.note_keywords.documents([name_term(note_name(spelling)), name_term(spelling)])
             notes = [note for note in sorted(set(np.concatenate(found).tolist())) if scope.shows(note)]
             paths = [tables.note_path.text(note) for note in notes]

@@ -25,7 +25,8 @@ _QUOTED = re.compile(r'"([^"]+)"|“([^”]+)”')
 # Words that ask for a period's notes without naming a topic.
 _ABOUT_NOTES = """note entry journal daily log write wrote written create add make made happen say said work think
     thought go going went get got done change edit update modify modified new anything everything something show list
-    tell give find summarise summarize summary review recap please vault up out between mind thing"""
+    tell give find summarise summarize summary review recap please vault up out between mind thing talk discuss mention
+    highlight learn read feel busy day life"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,7 +93,7 @@ def parse_query(text: str, passages: KeywordIndex, notes: KeywordIndex, today: d
         notes=Matches(notes, terms),
         muted=muted,
         codes=[term for word, term in zip(spelled, terms, strict=True) if _is_code(word) and term not in period_terms],
-        phrases=[name_key(first or second) for first, second in _QUOTED.findall(text)],
+        phrases=[phrase for first, second in _QUOTED.findall(text) if (phrase := name_key(first or second).strip())],
         titled=whole,
         named=np.sort(np.concatenate([whole, *named])),
         mentions=[found for found in passages.documents([mention_term(name) for name in names]) if len(found)],

@@ -17,7 +17,9 @@ def related_notes(tables: Tables, scope: Scope, note: int, limit: int) -> list[R
     others = tables.note_vectors.nearest(vector, 3 * limit + 20, scope.visible).astype(np.int32)
     others = others[others != note]
     own = tables.entities_of(note)
-    entities = [it for it in own if tables.kind_of(it) in ("tag", "link") and scope.shows_entity(it)]
+    entities = [
+        it for it in own if tables.kind_of(it) in ("tag", "link") and tables.entity_leads[it] and scope.shows_entity(it)
+    ]
     entities.sort(key=lambda entity: len(tables.entity_notes[entity]))
     memberships = [locate(tables.entity_notes[entity], others)[1] for entity in entities]
     shares = np.array(memberships, bool).reshape(len(entities), len(others))

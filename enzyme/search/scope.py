@@ -59,7 +59,7 @@ class Scope:
         if not policy.allows(self._tables.note_path.text(note)):
             return False
         record = self._tables.record(note) if policy.excluded_tags else None
-        return not record or policy.allows_tags(record.tags + record.doubtful_tags)
+        return not record or policy.allows_tags(record)
 
     def _read_stamps(self) -> list[tuple[int, int] | None]:
         return [_stamp(path) for path in self._watched]

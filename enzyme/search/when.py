@@ -1,6 +1,7 @@
 """Phrases such as "last week" and "in March 2024" become ranges of days, in the local time zone."""
 
 import re
+from calendar import isleap
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import date, timedelta
@@ -15,7 +16,10 @@ _COUNT = rf"(\d{{1,3}}|{'|'.join(_NUMBERS)}|few|couple of)"
 _UNIT = "(day|week|month|year)"
 _DAYS_IN = {"day": 1, "week": 7, "month": 30, "year": 365}
 _YEAR = r"((?:19|20)\d\d)"
-_IN = r"(?:(?<=\bin )|(?<=\bduring )|(?<=\bfrom )|(?<=\bsince )|(?<=\bbefore )|(?<=\bafter )|(?<=\buntil ))"
+_DAY = r"(\d\d?)(?:st|nd|rd|th)?"
+_TO = " ?(?:to|through|and|-|–) ?"
+_LEAD_INS = ("in", "during", "from", "since", "before", "after", "until", "between", "week of", "end of", "start of")
+_IN = "(?:" + "|".join(rf"(?<=\b{words} )" for words in _LEAD_INS) + ")"
 _OPEN_END = re.compile(r"\b(since|after|before|until)\s+$")
 _JOINED = re.compile(r"\s*(?:to|until|through|and|-|–)\s*")
 _CHANGE = re.compile(r"\b(?:changed|changes|edited|edits|updated|modified|(?:i|we) (?:change|edit|update|modify))\b")
@@ -43,6 +47,8 @@ def find_period(query: str, today: date) -> Period | None:
     joint = _JOINED.match(text, stop)
     second = joint and _first_phrase("in " + text[joint.end() :], today)
     if joint and second and second[1][0] == len("in "):
+        if not re.search(r"\d{4}|ago|last|this|day", text[start:stop]):  # "from March to May 2024"
+            first, last = (_first_phrase(text, second[0][1]) or found)[0]
         first, last = min(first, second[0][0]), max(last, second[0][1])
         stop = joint.end() + second[1][1] - len("in ")
     elif open_end := _OPEN_END.search(text, 0, start):
@@ -68,7 +74,7 @@ def _first_phrase(text: str, today: date) -> tuple[Days, tuple[int, int]] | None
         if whole := find_date(text):
             found.append(((whole[0], whole[0]), whole[1]))
     for pattern, days in _phrases(today):
-        if match := re.search(rf"(?<![\w/-])(?:{pattern})(?![\w/-])", text):
+        if match := re.search(rf"(?<![\w/.-])(?:{pattern})(?![\w/-])", text):
             with suppress(ValueError, OverflowError):
                 found.append((days(*match.groups()), match.span()))
     return min(found, key=lambda it: (it[1][0], -it[1][1]), default=None)
@@ -88,14 +94,21 @@ def _phrases(today: date) -> Iterator[tuple[str, Callable[..., Days]]]:
     def latest(month: str, day: str = "", skip_this: bool = False) -> Days:
         number = month_number(month)
         year = today.year - ((number, int(day or 1)) > (today.month - skip_this, 31 if skip_this else today.day))
+        while (number, day) == (2, "29") and not isleap(year):
+            year -= 1
         return (date(year, number, int(day)),) * 2 if day else _month(year, number)
+
+    def span(month: str, first: str, last: str, year: str | None) -> Days:
+        start = date(int(year), month_number(month), int(first)) if year else latest(month, first)[0]
+        return start, start.replace(day=max(start.day, int(last)))
 
     yield "today|tonight|this morning", lambda: back(0, "day")
     yield "day before yesterday", lambda: back(2, "day")
     yield "yesterday|last night", lambda: back(1, "day")
+    yield "day after tomorrow", lambda: back(-2, "day")
     yield "tomorrow", lambda: back(-1, "day")
     yield "recently|lately", lambda: (today - timedelta(30), today)
-    yield f"(this|last|next) {_UNIT}", lambda which, unit: back({"this": 0, "last": 1, "next": -1}[which], unit)
+    yield f"(this|last|next) {_UNIT}(?! of)", lambda which, unit: back({"this": 0, "last": 1, "next": -1}[which], unit)
     yield "last weekend", lambda: (back(1, "week")[1] - timedelta(1), back(1, "week")[1])
     yield f"{_COUNT} {_UNIT}s? ago", lambda count, unit: back(_number(count), unit)
     yield (
@@ -103,13 +116,17 @@ def _phrases(today: date) -> Iterator[tuple[str, Callable[..., Days]]]:
         lambda _, count, unit: (today - timedelta(_number(count) * _DAYS_IN[unit]), today),
     )
     yield (
-        f"(?:last|on) ({'|'.join(WEEKDAYS)})",
+        rf"(?:last|on) ({'|'.join(WEEKDAYS)})(?!,? (?:the )?(?:\d|{MONTH}))",
         lambda name: back((today.weekday() - WEEKDAYS.index(name) - 1) % 7 + 1, "day"),
     )
     yield f"({MONTH}),? (?:of )?{_YEAR}", lambda month, year: _month(int(year), month_number(month))
     yield rf"{_YEAR}-(\d\d)", lambda year, month: _month(int(year), int(month))
-    yield rf"({MONTH}) (\d\d?)(?:st|nd|rd|th)?", latest
-    yield rf"(\d\d?)(?:st|nd|rd|th)? (?:of )?({MONTH})", lambda day, month: latest(month, day)
+    yield f"({MONTH}) {_DAY}", latest
+    yield f"{_DAY} (?:of )?({MONTH})", lambda day, month: latest(month, day)
+    yield f"({MONTH}) {_DAY}{_TO}{_DAY}(?:,? {_YEAR})?(?! {MONTH})", span
+    yield f"{_DAY}{_TO}{_DAY} ({MONTH})(?:,? {_YEAR})?", lambda first, last, month, year: span(month, first, last, year)
+    yield f"({MONTH}) (?:of )?last year", lambda month: _month(today.year - 1, month_number(month))
+    yield f"this ({MONTH})(?<!may)", lambda month: _month(today.year, month_number(month))
     yield f"last ({MONTH})", lambda month: latest(month, skip_this=True)
     # Alone, "may" or "2020" is as likely a word or a number.
     yield f"{_IN}({MONTH})", latest

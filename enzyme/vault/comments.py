@@ -1,10 +1,18 @@
 """Comments and template commands, which may open in one block of a note and close in another."""
 
 import re
+from collections.abc import Callable, Iterable
+from functools import cached_property
 from typing import NamedTuple
 
 _CLOSERS = {"%%": "%%", "<!--": "-->", "<%": "%>"}
 _OPENER = re.compile("|".join(_CLOSERS))
+_WHOLE = re.compile("|".join(f"{mark}(?:(?!{mark}).)*?{closer}" for mark, closer in _CLOSERS.items()), re.DOTALL)
+
+
+def without_comments(value: str) -> str:
+    """For a property's value, which is too short for a comment to reach beyond it."""
+    return _WHOLE.sub("", value)
 
 
 class Part(NamedTuple):
@@ -16,9 +24,8 @@ class Part(NamedTuple):
 class Comments:
     """Fed a note's text outside code, in order."""
 
-    def __init__(self, source: bytes) -> None:
-        self._source = source
-        self._last_closer = {closer: source.rfind(closer.encode()) for closer in _CLOSERS.values()}
+    def __init__(self, source: bytes, code_spans: Callable[[], Iterable[tuple[int, int]]]) -> None:
+        self._source, self._code_spans = source, code_spans
         self._closer = ""
 
     @property
@@ -28,6 +35,14 @@ class Comments:
     @property
     def counts(self) -> bool:
         return self._closer in ("", "%%")
+
+    @cached_property
+    def _last_closer(self) -> dict[str, int]:
+        """Where each closing mark last stands outside code: a diagram's `-->` closes nothing."""
+        prose = bytearray(self._source)
+        for start, end in self._code_spans():
+            prose[start:end] = bytes(end - start)
+        return {closer: prose.rfind(closer.encode()) for closer in _CLOSERS.values()}
 
     def split(self, text: str, start: int, end: int) -> list[Part]:
         """Cut `text`, which stands at these byte offsets, at its comment marks."""
@@ -52,9 +67,8 @@ class Comments:
         for opener in _OPENER.finditer(text, position):
             closer = _CLOSERS[opener[0]]
             starts_line = opener.start() == 0 and self._source[max(start - 1, 0) : start] in (b"", b"\n")
-            if (starts_line and opener[0] != "<%") or self._last_closer[closer] >= end:
-                return opener
-            if self._last_closer[closer] >= start and closer not in unclosed and text.find(closer, opener.end()) >= 0:
+            closes_here = closer not in unclosed and text.find(closer, opener.end()) >= 0
+            if closes_here or (starts_line and opener[0] != "<%") or self._last_closer[closer] >= end:
                 return opener
             unclosed.add(closer)
         return None

@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections.abc import Iterator
 from itertools import accumulate
 from typing import Any, Literal, NamedTuple
 
@@ -22,8 +23,16 @@ _PARSER = pyromark.Markdown(
     | pyromark.Options.ENABLE_MATH
     | pyromark.Options.ENABLE_WIKILINKS
 )
-_HTML_MARKUP = re.compile(r"<(script|style|svg)\b.*?(?:</\1\s*>|\Z)|</?[a-z!?][^<>]*>", re.DOTALL | re.IGNORECASE)
-_DECORATION = re.compile(r"^\[![\w-]+(?:\|[^\]\n]*)?\][+-]?|(?<!\S)\^[A-Za-z0-9-]+$|==(?=\S)|(?<=\S)==", re.MULTILINE)
+_HTML_MARKUP = re.compile(r"<(script|style|svg)\b(?:(?!<\1).)*?</\1\s*>|</?[a-z!?][^<>]*>", re.DOTALL | re.IGNORECASE)
+# A callout's type, a block ID, and the marks around a highlight.
+_DECORATION = re.compile(
+    r"^\[![\w-]+(?:\|[^\]\n]*)?\][+-]?|(?<!\S)\^[A-Za-z0-9-]+$|(?<![!-~])==([^=\s][^=]*+)(?<!\s)==", re.MULTILINE
+)
+# People write [[Note|label]] in tables without escaping the pipe, and `[Owner]: Ada` without meaning a link definition.
+_TABLE_ROW = re.compile(r"^\|.*", re.MULTILINE)
+_LINK_PIPE = re.compile(r"(\[\[[^\[\]|\\]+)\|")
+_NOT_A_DEFINITION = re.compile(r"^( *\[[^\[\]^\n]+\])(?=: *+(?:\[\[|[^\s/.#<]*+\.?$))", re.MULTILINE)
+_SPACER = "\u2060"
 _WORD = re.compile(r"[^\W_]")
 
 BlockKind = Literal["prose", "item", "code", "heading"]
@@ -43,6 +52,10 @@ class Markdown:
         self.tags: set[str] = set()
         self.commented_tags: set[str] = set()
         self.links: list[Link] = []
+        self.doubtful_tags: set[str] = set()  # in HTML or math, where Obsidian does not see them
+        self.commented_links: set[str] = set()
+        text = _TABLE_ROW.sub(lambda row: _LINK_PIPE.sub(r"\1\\|", row[0]), text) if "|" in text else text
+        text = _NOT_A_DEFINITION.sub(f"\\1{_SPACER}", text) if "]:" in text else text
         self._source = text.encode()
         self._line, self._line_offset = first_line, 0
         self._last_line = first_line + text.count("\n")
@@ -51,12 +64,16 @@ class Markdown:
         self._level = 0
         self._prefix = ""  # a list marker or cell border, shown only if text follows
         self._list_numbers: list[int | None] = []
-        self._comments = Comments(self._source)
+        self._comments = Comments(self._source, lambda: _code_spans(text))
         self._muted: list[bool] = []  # for each open link, whether its own text is dropped
         self._raw: tuple[str, int, list[str]] | None = None  # an open code or HTML block
         self._may_start_tag = True
         _check_nesting(text)
+        self._cells_end = 0
+        self._shown_links: set[str] = set()
         self._read(text)
+        self.commented_links -= self._shown_links
+        self.hides_its_end = self._comments.is_open
 
     def _read(self, text: str) -> None:
         # The parser splits text at every character that could have been markup, so runs are joined again.
@@ -81,7 +98,7 @@ class Markdown:
                 if kind == "Start":
                     self._start(name, detail, start)
                 else:
-                    self._end(name)
+                    self._end(name, span["end"])
             else:
                 self._leaf(kind, value, start, span["end"])
         self._close_block()
@@ -114,7 +131,12 @@ class Markdown:
         elif name == "CodeBlock":
             self._raw = ("indented" if detail == "Indented" else "fence " + detail["Fenced"], start, [])
 
-    def _end(self, name: str) -> None:
+    def _end(self, name: str, end: int) -> None:
+        if name == "TableCell":
+            self._cells_end = end
+        elif name == "TableRow" and (surplus := self._source[self._cells_end : end].decode().strip("| \t\n")):
+            self._prefix, self._may_start_tag = " | ", True  # the parser drops cells that the header has no column for
+            self._text(surplus, self._cells_end, end)
         if name in ("Link", "Image"):
             self._muted.pop()
             self._may_start_tag = False
@@ -131,13 +153,15 @@ class Markdown:
         if kind == "TaskListMarker":
             self._prefix += "[x] " if value else "[ ] "
         elif kind == "InlineHtml":
+            self._doubt(value * value.startswith("<!--"))
             self._comments.split(value, start, end)
             if value.lower().startswith("<br") and not self._comments.is_open:
                 self._show(" ", start)
         elif kind == "Code" and not self._comments.is_open:
             self._show(value, start)
-        elif kind in ("InlineMath", "DisplayMath"):
-            for part, shown, _ in self._comments.split(f"${value}$", start, end):
+        elif kind in ("Code", "InlineMath", "DisplayMath"):  # a stray backtick in a comment must not hide its end
+            self._doubt(value)
+            for part, shown, _ in self._comments.split(value if kind == "Code" else f"${value}$", start, end):
                 if shown:
                     self._show(part, start)
 
@@ -146,8 +170,7 @@ class Markdown:
         lead = " " if self._may_start_tag and not is_escaped else ""
         for part, shown, counts in self._comments.split(text, start, end):
             if counts and "#" in part and not self._muted:
-                tags = filter(None, map(syntax.as_tag, syntax.INLINE_TAG.findall(lead + part)))
-                (self.tags if shown else self.commented_tags).update(tags)
+                (self.tags if shown else self.commented_tags).update(syntax.tags_in(lead + part))
             if shown:
                 self._show(part, start)
             lead = " "
@@ -158,6 +181,7 @@ class Markdown:
         is_wikilink = type(kind) is dict
         target = syntax.wikilink_target(destination) if is_wikilink else syntax.markdown_link_target(destination)
         if target and kind != "Email" and self._comments.counts:
+            (self.commented_links if self._comments.is_open else self._shown_links).add(target)
             self.links.append(Link(target, self._line_at(start)))
         unlabelled = is_wikilink and not kind["WikiLink"]["has_pothole"]
         if unlabelled and (target or not embeds) and not self._comments.is_open:
@@ -167,6 +191,7 @@ class Markdown:
 
     def _raw_block(self, kind: str, start: int, text: str) -> None:
         if kind == "html" or (kind == "indented" and self._comments.is_open):
+            self._doubt(text)
             parts = self._comments.split(text, start, start + len(text.encode()))
             text = "".join(part if shown else "\n" * part.count("\n") for part, shown, _ in parts)
             text = _HTML_MARKUP.sub(lambda match: " " + "\n" * match[0].count("\n"), text)
@@ -178,6 +203,9 @@ class Markdown:
         first = self._line_at(start) + kind.startswith("fence")
         self._lines = {first + offset: [line] for offset, line in enumerate(text.split("\n"))}
 
+    def _doubt(self, text: str) -> None:
+        self.doubtful_tags.update(syntax.tags_in(" " + text))
+
     def _show(self, text: str, start: int) -> None:
         if text and not (self._muted and self._muted[-1]):
             first = self._line_at(start)
@@ -187,9 +215,9 @@ class Markdown:
 
     def _close_block(self) -> None:
         if self._lines:
-            text = syntax.without_payloads("\n".join(map("".join, self._lines.values())))
+            text = syntax.without_payloads("\n".join(map("".join, self._lines.values())).replace(_SPACER, ""))
             if self._kind != "code":
-                text = _DECORATION.sub("", syntax.without_urls(text))
+                text = _DECORATION.sub(r"\1", syntax.without_urls(text))
             if _WORD.search(text) or not text.isascii():
                 numbered = zip(self._lines, text.split("\n"), strict=True)
                 lines = [(number, self._tidy(line)) for number, line in numbered if line.strip()]
@@ -209,6 +237,13 @@ class Markdown:
             self._line += self._source.count(b"\n", self._line_offset, offset)
             self._line_offset = offset
         return self._line
+
+
+def _code_spans(text: str) -> Iterator[tuple[int, int]]:
+    events: Any = _PARSER.events_with_range(text)
+    for event, span in events:
+        if type(event) is dict and ("Code" in event or event.get("End") == "CodeBlock"):
+            yield span["start"], span["end"]
 
 
 def _check_nesting(text: str) -> None:

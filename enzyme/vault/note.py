@@ -35,6 +35,7 @@ class Note:
     # Not tags to Obsidian, but meant as tags: `tags: #private`, or those in broken frontmatter. They still exclude.
     doubtful_tags: list[str] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
+    commented_links: list[str] = field(default_factory=list)  # the targets that stand only in comments
     created: date | None = None
     modified: date | None = None
     passages: list[Passage] = field(default_factory=list)

@@ -5,12 +5,12 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import xxhash
 
 from enzyme.errors import EnzymeError
-from enzyme.vault.settings import CONFIG, IGNORE_FILE, Settings, load_settings
+from enzyme.vault.settings import CONFIG, IGNORE_FILE, Settings, load_settings, outer_vault
 
 FILTER_TIMEOUT_SECONDS = 1
 
@@ -20,10 +20,17 @@ def fold(name: str) -> str:
     return unicodedata.normalize("NFC", name).lower()
 
 
-def tag_family(tag: str) -> list[str]:
-    """`a/b/c` is also tagged `a` and `a/b`."""
-    parts = tag.split("/")
+def lineage(nested: str) -> list[str]:
+    """A nested tag or a path with all its ancestors: `a`, `a/b` and `a/b/c`."""
+    parts = nested.split("/")
     return ["/".join(parts[:depth]) for depth in range(1, len(parts) + 1)]
+
+
+class Tagged(Protocol):
+    @property
+    def tags(self) -> list[str]: ...
+    @property
+    def doubtful_tags(self) -> list[str]: ...
 
 
 class Rule(NamedTuple):
@@ -37,13 +44,21 @@ class Policy:
     def __init__(self, vault: Path, settings: Settings) -> None:
         self.vault = vault
         self.settings = settings
-        self.excluded_tags = {fold(tag).strip("#/") for tag in settings.exclude_tags}
+        self.excluded_tags = {_bare(tag) for tag in settings.exclude_tags}
         self._include = _gitignore(CONFIG, settings.include)
         self._written = [_gitignore(CONFIG, settings.exclude), _gitignore(IGNORE_FILE, settings.ignore_lines)]
         self._obsidian = [_obsidian_filter(text) for text in settings.obsidian_filters]
         self._templates = tuple(f"{fold(path).strip('/').removesuffix('.md')}/" for path in settings.templates)
         rules = (settings.include, settings.exclude, settings.ignore_lines, settings.obsidian_filters, self._templates)
-        self.fingerprint = xxhash.xxh3_128_hexdigest(ascii((rules, sorted(self.excluded_tags))).encode())
+        self._matched_tags: set[str] = set()
+        # A folder of a vault can be compiled alone, and the vault's rules still hold in it.
+        self._outer = Policy.load(outer) if (outer := outer_vault(vault)) else None
+        self._outer_prefix = f"{vault.resolve().relative_to(outer).as_posix()}/" if outer else ""
+        self.excluded_tags |= self._outer.excluded_tags if self._outer else set()
+        inherited = self._outer and (self._outer_prefix, self._outer.fingerprint)
+        self.fingerprint: str = xxhash.xxh3_128_hexdigest(
+            ascii((rules, sorted(self.excluded_tags), inherited)).encode()
+        )
 
     @classmethod
     def load(cls, vault: Path) -> "Policy":
@@ -54,13 +69,22 @@ class Policy:
         path = fold(path)
         if path.startswith((".", "/")) or "/." in path or f"{path.removesuffix('.md')}/".startswith(self._templates):
             return False
+        if self._outer and not self._outer.allows(self._outer_prefix + path):
+            return False
         if self._include and not _selects(self._include, path):
             return False
         # Each source is judged alone, so a `!` in one cannot undo another's rule.
         return not any(_selects(rules, path) for rules in (*self._written, self._obsidian) if rules)
 
-    def allows_tags(self, tags: Iterable[str]) -> bool:
-        return not self.excluded_tags or all(self.excluded_tags.isdisjoint(tag_family(tag)) for tag in tags)
+    def allows_folder(self, path: str) -> bool:
+        return self.allows(f"{path.rstrip('/')}/note.md")
+
+    def allows_tags(self, note: Tagged) -> bool:
+        if not self.excluded_tags:
+            return True
+        matched = self.excluded_tags.intersection(it for tag in note.tags + note.doubtful_tags for it in lineage(tag))
+        self._matched_tags |= matched
+        return not matched
 
     def allows_file(self, path: str) -> bool:
         """Both kinds of rule, applied to the file as it is on disk now."""
@@ -74,13 +98,18 @@ class Policy:
             note = read_note(self.vault / path, path)
         except OSError:
             return False
-        return self.allows_tags(note.tags + note.doubtful_tags)
+        return self.allows_tags(note)
 
-    def idle_rules(self, paths: Iterable[str]) -> list[Rule]:
-        """The user's patterns that match none of these files: most likely typing mistakes."""
+    def idle_rules(self, paths: Iterable[str]) -> list[tuple[str, str]]:
+        """The source and text of rules that match none of these files, or no note judged so far: typing mistakes."""
         folded = [fold(path) for path in paths]
         written = [rule for rules in (self._include, *self._written) for rule in rules]
-        return [rule for rule in written if not any(map(rule.matches, folded))]
+        tags = [(CONFIG, tag) for tag in self.settings.exclude_tags if _bare(tag) not in self._matched_tags]
+        return [(rule.source, rule.text) for rule in written if not any(map(rule.matches, folded))] + tags
+
+
+def _bare(tag: str) -> str:
+    return fold(tag).strip("#/")
 
 
 def _selects(rules: list[Rule], path: str) -> bool:
@@ -96,6 +125,9 @@ def _gitignore(source: str, lines: list[str]) -> list[Rule]:
     for line in lines:
         # A pattern typed as a Windows or shell path would otherwise match nothing and exclude nothing.
         spelled = re.sub(r"^\./", "/", re.sub(r"\\(?=\w|$)", "/", fold(line).lstrip()))
+        spelled = (
+            "\\" + spelled if source == CONFIG and spelled.startswith("#") else spelled
+        )  # TOML has its own comments
         try:
             patterns = GitIgnoreSpec.from_lines([spelled], backend="simple").patterns
         except (ValueError, re.error):

@@ -6,6 +6,7 @@ from datetime import date
 from pathlib import Path
 
 from enzyme.vault import drawings, syntax
+from enzyme.vault.comments import without_comments
 from enzyme.vault.dates import AmbiguousDate, daily_note_date, find_date
 from enzyme.vault.files import Unindexable, content_hash, note_name, read_content
 from enzyme.vault.frontmatter import BrokenFrontmatter, Property, read_properties, split_frontmatter
@@ -18,6 +19,7 @@ _CREATED = ("created", "datecreated", "createdat", "creationdate", "createddate"
 _MODIFIED = ("modified", "datemodified", "modifiedat", "updated", "updatedat", "lastmodified", "lastupdated")
 _NOT_CONTENT = ("cssclass", "cssclasses", "excalidrawplugin")
 _MOST_DAMAGE = 0.2  # a few lost characters leave a note worth reading
+_MISPLACED_FRONTMATTER = 2000
 _TAGS_ENTRY = re.compile(r"""^[ \t]*["']?tags?["']?[ \t]*:(.*(?:\n(?:[ \t-].*)?$)*)""", re.MULTILINE | re.IGNORECASE)
 
 
@@ -41,6 +43,7 @@ def read_note(file: Path | str, path: str, daily_formats: Sequence[str] = ()) ->
         )
     note.commented_tags = sorted(set(note.commented_tags) - set(note.tags))
     note.tags = sorted({*note.tags, *note.commented_tags})
+    note.doubtful_tags = sorted(set(note.doubtful_tags) - {"-", *note.tags})
     note.created = note.created or _date_in_name(note, daily_formats)
     note.passages = note.passages or [Passage("", "", 1, 1)]  # so that an empty note is still found by name
     return note
@@ -64,6 +67,9 @@ def _read_into(note: Note, content: bytes) -> None:
             _add_markdown(note, Markdown(card), line)
         return
     frontmatter, body, first_line = split_frontmatter(text)
+    # Frontmatter with a blank line before it, or no end, is none to Obsidian; but its tags were meant.
+    meant = frontmatter or (text[:_MISPLACED_FRONTMATTER] if text.lstrip().startswith("---") else "")
+    note.doubtful_tags += _as_tags(syntax.TAG_WORD.findall(" ".join(_TAGS_ENTRY.findall(meant))))
     if frontmatter:
         _add_frontmatter(note, frontmatter)
     if "excalidraw-plugin:" in frontmatter or note.title.lower().endswith(".excalidraw"):
@@ -78,7 +84,12 @@ def _add_markdown(note: Note, markdown: Markdown, only_line: int = 0) -> None:
         links = [link._replace(line=only_line) for link in links]
     note.tags += markdown.tags
     note.commented_tags += markdown.commented_tags
+    note.doubtful_tags += markdown.doubtful_tags
     note.links += links
+    note.commented_links += sorted(markdown.commented_links)
+    if markdown.hides_its_end:
+        last_shown = max((passage.line_end for passage in passages), default=1)
+        note.problems.append(Problem(last_shown, "a comment after this line is never closed, and hides the rest"))
     note.passages += passages
 
 
@@ -91,12 +102,13 @@ def _add_frontmatter(note: Note, frontmatter: str) -> None:
     shown: list[Block] = []
     by_name: dict[str, Property] = {}
     for entry in properties:
+        entry = entry._replace(values=[without_comments(value) for value in entry.values])
         name = re.sub(r"[ _-]", "", entry.key.lower())
         if name in by_name and by_name[name].key == entry.key:
             note.problems.append(Problem(entry.line_start, f"invalid frontmatter: {entry.key} is set twice"))
         by_name[name] = entry
         if name in ("tags", "tag"):
-            note.tags += _tags_in(" ".join(entry.values))
+            note.tags += _listed_tags(entry)
         elif name in ("aliases", "alias"):
             aliases = entry.values[0].split(",") if entry.is_plain else entry.values
             note.aliases += [alias.strip()[: syntax.MAX_NAME_CHARACTERS] for alias in aliases if alias.strip()]
@@ -106,15 +118,21 @@ def _add_frontmatter(note: Note, frontmatter: str) -> None:
                 shown.append(Block("item", [(entry.line_start, f"{entry.key}: {values}")]))
     last_lines = {entry.line_start: entry.line_end for entry in properties}
     note.passages += [passage._replace(line_end=last_lines[passage.line_end]) for passage in cut_passages(shown)]
-    note.doubtful_tags = sorted(set(_tags_in(" ".join(_TAGS_ENTRY.findall(frontmatter)))) - {"-", *note.tags})
     note.created = _stated_date(note, [by_name[name] for name in _CREATED if name in by_name])
     note.modified = _stated_date(note, [by_name[name] for name in _MODIFIED if name in by_name])
     if "title" in by_name and by_name["title"].values:
         note.title = " ".join(by_name["title"].values[0].split())[: syntax.MAX_NAME_CHARACTERS] or note.title
 
 
-def _tags_in(text: str) -> list[str]:
-    return list(filter(None, map(syntax.as_tag, syntax.TAG_WORD.findall(text))))
+def _listed_tags(entry: Property) -> list[str]:
+    """Older vaults write `tags: a b, c`. In a real list, `machine learning` is not two tags; it is no tag."""
+    items = [item.strip() for value in entry.values for item in value.split(",")]
+    words = [word for item in items for word in (item.split() if entry.is_plain or item[:1] == "#" else [item])]
+    return _as_tags([word.lstrip("#") for word in words if syntax.TAG_WORD.fullmatch(word.lstrip("#"))])
+
+
+def _as_tags(words: list[str]) -> list[str]:
+    return list(filter(None, map(syntax.as_tag, words)))
 
 
 def _property_text(note: Note, value: str, line: int) -> str:

@@ -15,7 +15,7 @@ from enzyme.system import write_atomically
 from enzyme.vault.files import NOTE_SUFFIXES, Unindexable, content_hash, read_content
 from enzyme.vault.location import cache_folder, link_consent
 from enzyme.vault.policy import Policy
-from enzyme.vault.settings import CONFIG
+from enzyme.vault.settings import CONFIG, VAULT_MARKS, load_settings
 
 MAX_FOLDER_DEPTH = 100
 # A file written twice within its file system's clock tick can keep the same stats.
@@ -53,10 +53,10 @@ class Scan:
         return xxhash.xxh3_128_hexdigest(msgpack.packb((state, self.policy.fingerprint, self.policy.settings)))
 
     def warnings(self) -> list[tuple[str, str]]:
-        """About the settings: the file, and what is wrong in it."""
+        """About the settings, once the policy has judged every note: the file, and what is wrong in it."""
         idle = self.policy.idle_rules([*self.excluded, *self.files])
         unheeded = [(CONFIG, warning) for warning in self.policy.settings.warnings]
-        return unheeded + [(rule.source, f"the rule {rule.text!r} matches no note.") for rule in idle]
+        return unheeded + [(source, f"the rule {text!r} matches no note.") for source, text in idle]
 
     def save_stats(self) -> None:
         if self._stats != self._known:
@@ -77,6 +77,9 @@ class Scan:
                 raise
             self._report(self.unreadable, prefix, error.strerror or str(error))
             return
+        if prefix and any(it.name in VAULT_MARKS for it in entries) and load_settings(Path(folder)).has_exclusions:
+            self._report(self.skipped, prefix, "a vault with exclusions of its own; compile it by itself")
+            return
         for entry in entries:
             if entry.name[0] == ".":
                 continue
@@ -94,6 +97,12 @@ class Scan:
     def _follows(self, path: str, link: os.DirEntry[str]) -> bool:
         target = Path(os.path.realpath(link.path))
         is_folder = os.path.isdir(target)
+        if not os.path.exists(target) and link_consent(self.policy.vault).exists():
+            # Perhaps a drive that is not mounted, whose notes are not to be forgotten.
+            self._report(
+                self.unreadable, path + "/" * (not path.lower().endswith(NOTE_SUFFIXES)), "its target is missing"
+            )
+            return False
         if not os.path.exists(target):
             reason = "a symbolic link to nothing"
         elif not is_folder and not path.lower().endswith(NOTE_SUFFIXES):
@@ -131,7 +140,7 @@ class Scan:
             self.files[path] = SourceFile(entry.path, digest, _local_day(stat.st_mtime))
 
     def _report(self, reasons: dict[str, str], path: str, reason: str) -> None:
-        if self.policy.allows(path + "note.md" if path.endswith("/") else path):
+        if self.policy.allows_folder(path) if path.endswith("/") else self.policy.allows(path):
             reasons[path] = reason
 
 

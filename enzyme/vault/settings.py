@@ -12,6 +12,7 @@ from enzyme.vault.location import HOME
 
 CONFIG = f"{HOME}/config.toml"
 IGNORE_FILE = ".enzymeignore"
+VAULT_MARKS = (HOME, IGNORE_FILE, ".obsidian")
 MAX_SETTINGS_BYTES = 1 << 20
 
 _LISTS = ("exclude", "include", "exclude_tags", "pin", "skip")
@@ -31,6 +32,10 @@ class Settings(NamedTuple):
     templates: list[str]
     daily_formats: list[str]
     warnings: list[str]
+
+    @property
+    def has_exclusions(self) -> bool:
+        return any((self.exclude, self.include, self.exclude_tags, self.ignore_lines, self.obsidian_filters))
 
 
 def load_settings(vault: Path) -> Settings:
@@ -64,7 +69,20 @@ def load_settings(vault: Path) -> Settings:
 def settings_files(vault: Path) -> list[Path]:
     """Every file that `load_settings` would read, whether it exists or not."""
     obsidian = [folder / file for folder in _obsidian_folders(vault) for file in (_APP, _TEMPLATES, _DAILY, _TEMPLATER)]
-    return [vault / CONFIG, vault / IGNORE_FILE, *obsidian]
+    inherited = settings_files(outer) if (outer := outer_vault(vault)) else []
+    return [vault / CONFIG, vault / IGNORE_FILE, *obsidian, *inherited]
+
+
+def outer_vault(folder: Path) -> Path | None:
+    """The nearest vault that has `folder` among its own. A dot-folder is no part of the vault around it."""
+    inner = folder.resolve()
+    for parent in inner.parents:
+        if inner.name.startswith("."):
+            break
+        if any(os.path.exists(parent / mark) for mark in VAULT_MARKS):
+            return parent
+        inner = parent
+    return None
 
 
 def _obsidian_folders(vault: Path) -> list[Path]:

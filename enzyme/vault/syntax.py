@@ -9,7 +9,7 @@ MAX_NAME_CHARACTERS = 300
 # Anything but whitespace, ASCII punctuation other than _ - /, and the general punctuation blocks.
 _TAG_BODY = r"(?:[^\s\x00-\x1f!-,.:-@\[-^`{-\x7f\u2000-\u206f\u2e00-\u2e7f]|\u200c|\u200d)+"
 TAG_WORD = re.compile(_TAG_BODY)
-INLINE_TAG = re.compile(rf"(?<=\s)#({_TAG_BODY})")
+_INLINE_TAG = re.compile(rf"(?<=\s)#({_TAG_BODY})")
 PROPERTY_LINK = re.compile(r"!?\[\[([^\[\]|]+)(?:\|([^\[\]]*))?\]\]|!?\[([^\[\]]*)\]\(<?([^()<>\[]+)>?\)")
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)
@@ -27,11 +27,19 @@ def as_tag(word: str) -> str | None:
     return tag if 0 < len(tag) <= MAX_NAME_CHARACTERS and not tag.isdigit() else None
 
 
+def tags_in(prose: str) -> list[str]:
+    """A tag at the very start counts only if `prose` is given a space before it."""
+    return list(filter(None, map(as_tag, _INLINE_TAG.findall(prose))))
+
+
 def wikilink_target(destination: str) -> str | None:
     """The note that `[[destination]]` names; None for an attachment or a place in the same note."""
-    target = destination.partition("#")[0].rstrip("\\").strip()
-    if target.lower().endswith(".md"):
-        target = target[:-3]
+    return _note_target(destination.partition("#")[0].rstrip("\\").strip())
+
+
+def _note_target(target: str) -> str | None:
+    if target.lower().endswith((".md", ".markdown")):
+        target = target.rpartition(".")[0]
     elif _ATTACHMENT.search(target):
         return None
     return target if target.rpartition("/")[2].strip(".") and len(target) <= MAX_NAME_CHARACTERS else None
@@ -40,7 +48,7 @@ def wikilink_target(destination: str) -> str | None:
 def markdown_link_target(destination: str) -> str | None:
     if _SCHEME.match(destination):
         return None
-    return wikilink_target(unicodedata.normalize("NFC", unquote(destination)))
+    return _note_target(unicodedata.normalize("NFC", unquote(destination.partition("#")[0])).strip())
 
 
 def wikilink_label(destination: str) -> str:

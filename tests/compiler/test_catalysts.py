@@ -1,8 +1,9 @@
 import json
 import re
+import shutil
 
 import enzyme
-from tests.support.catalysts import NOTES, catalyst_server, catalysts_of
+from tests.support.catalysts import NOTES, ask_about_excerpts, catalyst_server, catalysts_of
 from tests.support.scripted_server import fails
 from tests.support.vaults import enzyme_json, paths, run_enzyme, write_files
 
@@ -84,7 +85,8 @@ def test_boilerplate_and_index_pages_do_not_lead_but_pins_and_the_guide_do(make_
     vault = make_vault(files)
     enzyme.compile(vault, llm=False)
     names = [entity.name for entity in enzyme.Index.open(vault).petri(limit=99).entities]
-    assert max(names.index("garden"), names.index("pottery")) < min(map(names.index, ("note", "Home", "todo", "hive")))
+    assert max(names.index("garden"), names.index("pottery")) < min(map(names.index, ("note", "Home", "hive")))
+    assert "todo" not in names
 
     write_files(vault, {".enzyme/config.toml": 'pin = ["#rare"]'})
     (tmp_path / "guide").write_text("I care about the hive. {{ 7 * 7 }}")
@@ -119,3 +121,41 @@ def test_apply_lends_catalysts_to_another_folder(make_vault):
     findings = enzyme.Index.open(clippings).catalyze("stoneware firing")
     assert paths(findings)[0] == "Firing.md"
     assert "kiln cracked" in findings.top_contributing_catalysts[0].text
+
+
+def calls_until_settled(vault, script=ask_about_excerpts, **options):
+    with catalyst_server(script) as server:
+        first, second = (enzyme.compile(vault, base_url=server.url, **options) for _ in range(2))
+    assert (second.model_calls, second.catalysts_due, first.catalyst_error) == (0, 0, None)
+    return first.model_calls
+
+
+def test_copies_namesakes_and_refusals_are_paid_for_once(make_vault):
+    vault = make_vault(NOTES)
+    calls_until_settled(vault)
+    shutil.copytree(vault / "Work", vault / "Backup")
+    calls_until_settled(vault)
+    write_files(vault, {f"{name}.md": f"Letters from {name} about sailing. [[Old/Ada]] [[Ada]]" for name in "xy"})
+    calls_until_settled(vault)
+    write_files(vault, {"Loss.md": "It still hurts. #grief", ".enzyme/config.toml": 'pin = ["grief"]'})
+    assert calls_until_settled(vault, lambda _: "I cannot help with that.") == 1
+
+
+def test_topics_settle_as_they_are_redrawn_and_the_guide_changes(make_vault, tmp_path):
+    texts = [text.split(" #")[0] for text in NOTES.values()]
+    vault = make_vault({f"{number}.md": f"{texts[number % 5]} Day {number}." for number in range(20)})
+    for step in range(8):
+        write_files(vault, {f"new {step}.md": f"Something else happened: {texts[step % 5]}"})
+        (tmp_path / "guide").write_text(f"Guide {step // 3}")
+        calls_until_settled(vault, guide=tmp_path / "guide")
+        assert len({it.guide for it in enzyme.Index.open(vault).tables.catalyst_sets}) == 1
+
+
+def test_what_only_comments_say_reaches_no_model(make_vault):
+    note = "---\nsummary: fine %% hush %%\n---\nA quiet day by the river. %% [[Hush lawyer]] #hushplan %%"
+    vault = make_vault({"a.md": note, "b.md": note + " Again."})
+    with catalyst_server() as server:
+        enzyme.compile(vault, base_url=server.url)
+    index = enzyme.Index.open(vault)
+    assert "hush" not in f"{[it.text for it in server.posts]}{index.petri()}{index.related('a')}".lower()
+    assert index.catalyze("river", tags=["hushplan"], links=["Hush lawyer"]).results

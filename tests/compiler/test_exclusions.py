@@ -77,3 +77,17 @@ def test_a_vault_cannot_choose_an_endpoint(make_vault):
         run = run_enzyme("init", vault, env={"OPENAI_API_KEY": "alone"})
     assert not server.requests
     assert "no catalysts were written" in run.stderr
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_rules_hold_when_a_folder_inside_or_around_the_vault_is_compiled(make_vault, rule):
+    files = NOTES | SECRET | rule | {"Areas/Open.md": "In the open."}
+    around = make_vault({f"Vault/{path}": text for path, text in files.items()} | {"Loose.md": "Outside."})
+    for folder in (around / "Vault/Areas", around):
+        assert enzyme.compile(folder, llm=False).notes == 1
+        assert b"zugzwang" not in everything_stored(folder).lower()
+
+
+def test_an_excluded_tag_that_no_note_has_is_warned_about(make_vault):
+    vault = make_vault(NOTES | SECRET | {".enzyme/config.toml": 'exclude_tags = ["secret", "privat"]'})
+    assert enzyme.compile(vault, llm=False).warnings == [".enzyme/config.toml: the rule 'privat' matches no note."]

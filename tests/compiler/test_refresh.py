@@ -204,4 +204,7 @@ def test_links_out_of_the_vault_are_followed_only_on_request(make_vault):
     refresh(vault, follow_links=True)
     assert not refresh(vault).changed
     assert enzyme.Index.open(vault).note_names() == ["a", "Far"]
+    unmounted = outside.rename(outside.with_name("unmounted"))
+    assert refresh(vault).notes == 2
+    unmounted.rename(outside)
     assert refresh(vault, follow_links=False).notes == 1

@@ -81,6 +81,8 @@ def test_what_comes_first(index, query, note):
     ("query", "days", "since", "until"),
     [
         ("what did I write in December?", ["2024-12-23"], "2024-12-01", "2024-12-31"),
+        ("what did I talk about in December", ["2024-12-23"], "2024-12-01", "2024-12-31"),
+        ("baking in December", ["2024-12-23"], "2024-12-01", "2024-12-31"),
         ("gingerbread last month", ["2024-12-23"], "2024-12-01", "2024-12-31"),
         ("yesterday", ["2025-01-07"], "2025-01-07", "2025-01-07"),
         ("notes from last week", ["2025-01-02"], "2024-12-30", "2025-01-05"),
@@ -135,7 +137,7 @@ def test_explain_gives_shares_of_the_whole(index):
 
 @given(
     st.text(max_size=30)
-    | st.sampled_from(['"', "a AND (b", "\0", "\ud800", "9999-12", "after 2999-12-31", "0 days ago"])
+    | st.sampled_from(['"', 'a " "', "a AND (b", "\0", "\ud800", "9999-12", "after 2999-12-31", "0 days ago"])
 )
 def test_any_query_is_only_text(index, query):
     assert len(index.catalyze(query, limit=3).results) <= 3
@@ -153,6 +155,20 @@ def test_repeated_text_shows_once_even_when_its_first_copy_is_filtered_out(compi
     index = enzyme.Index.open(compiled({f"{folder}/{number}.md": footer for folder in "ab" for number in range(3)}))
     assert len(index.catalyze("weekly review").results) == 1
     assert paths(index.catalyze("weekly review", folders=["b"])) == ["b/0.md"]
+
+
+def test_short_text_under_different_headings_is_not_a_repeat(compiled):
+    files = {f"{name}.md": f"# Office\n## {name}\nStatus: decommissioned" for name in ("Rack", "Printer")}
+    index = enzyme.Index.open(compiled(files))
+    assert len(index.catalyze("decommissioned").results) == 2
+    assert index.read("Rack").passages[0].heading == "Office > Rack"
+
+
+def test_a_link_filter_tells_namesakes_apart(compiled):
+    index = enzyme.Index.open(
+        compiled({"A/Plan.md": "A", "B/Plan.md": "B", "x.md": "[[A/Plan]]", "y.md": "See [[B/Plan]]"})
+    )
+    assert paths(index.catalyze("", links=["A/Plan"])) == ["x.md"]
 
 
 def test_a_long_note_yields_passages_from_start_middle_and_end_with_neighbours_merged(compiled):

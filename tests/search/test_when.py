@@ -25,6 +25,16 @@ TODAY = date(2025, 1, 8)  # a Wednesday
         ("on March 9, 2023", "2023-03-09", "2023-03-09"),
         ("during 2021", "2021-01-01", "2021-12-31"),
         ("between March 2023 and June 2023", "2023-03-01", "2023-06-30"),
+        ("from March to May 2023", "2023-03-01", "2023-05-31"),
+        ("between November and February 2024", "2023-11-01", "2024-02-29"),
+        ("between 2020 and 2022", "2020-01-01", "2022-12-31"),
+        ("3 to 5 March 2024", "2024-03-03", "2024-03-05"),
+        ("March 3-5, 2023", "2023-03-03", "2023-03-05"),
+        ("on Tuesday 5 March 2024", "2024-03-05", "2024-03-05"),
+        ("in January of last year", "2024-01-01", "2024-01-31"),
+        ("the last week of March", "2024-03-01", "2024-03-31"),
+        ("the day after tomorrow", "2025-01-10", "2025-01-10"),
+        ("Feb 29", "2024-02-29", "2024-02-29"),
         ("before 2020", "0001-01-01", "2019-12-31"),
         ("after 2024-06", "2024-07-01", "9999-12-31"),
     ],
@@ -35,7 +45,17 @@ def test_periods(query, first, last):
 
 
 @pytest.mark.parametrize(
-    "query", ["May I borrow it", "the long march", "ask April", "port 2020", "INV-2024-03", "01/02/2024"]
+    "query",
+    [
+        "May I borrow it",
+        "the long march",
+        "ask April",
+        "port 2020",
+        "1.5 years ago",
+        "this may help",
+        "INV-2024-03",
+        "01/02/2024",
+    ],
 )
 def test_what_is_not_a_period(query):
     assert find_period(query, TODAY) is None

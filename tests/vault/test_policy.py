@@ -41,6 +41,10 @@ def test_each_source_of_rules_however_it_is_typed(make_vault, settings):
         "#Private",
         "#private/health",
         "%% #private %%",
+        "<br>\n#private",
+        "<!-- x --> #private",
+        "US$5 #private or A$7",
+        "\n---\ntags: [private]\n---",
         "---\ntags: #private\n---\n",
         "---\na: b: c\ntags:\n- private\n---\n",
     ],
@@ -95,3 +99,7 @@ def test_link_resolution_follows_obsidian():
     ]
     assert [resolver.by_name(*target) for target in targets] == [2, 1, 0, 2, None]
     assert (resolver.by_name("the countess", "x.md"), resolver.resolve("the countess", "x.md")) == (None, 3)
+
+
+def test_a_folder_whose_name_starts_with_a_hash_can_be_excluded(make_vault):
+    assert not Policy.load(make_vault({".enzyme/config.toml": 'exclude = ["#Private/"]'})).allows("#Private/a.md")

@@ -59,7 +59,31 @@ def test_what_a_reader_never_sees_is_dropped(read, hidden):
 
 def test_a_comment_that_never_closes_hides_the_rest_only_from_the_start_of_a_line(read):
     assert "secret" not in text_of(read("Shown.\n\n%% secret\n\nmore secret"))
+    assert "never closed" in read("Shown.\n\n%% secret").problems[0].message
     assert "off today" in text_of(read("It is 50%% off today."))
+
+
+@pytest.mark.parametrize(
+    ("markdown", "kept"),
+    [
+        ("It opens with <!-- in HTML.\n\nKept.\n\n```mermaid\nA --> B\n```", "Kept."),
+        ("Use %%time first.\n\nKept.\n\n```\n%%time\n```", "Kept."),
+        ("%% fix the ` mark %% Run `ls` now.\n\nKept.\n\n%% secret %%", "Kept."),
+        ("<style> is a tag.\n\nKept.", "Kept."),
+        ("| a | b |\n|---|---|\n| [[Note|label]] | two | three |", "label | two | three"),
+        ("[Decision]: postponed\n\n[Owner]: [[Ada]]", "[Decision]: postponed\n[Owner]: Ada"),
+        ("If x==y or a!==b, ==mark== it.", "If x==y or a!==b, mark it."),
+    ],
+)
+def test_text_that_only_looks_like_markup_is_kept(read, markdown, kept):
+    text = text_of(read(markdown))
+    assert kept in text
+    assert "secret" not in text
+
+
+def test_a_listed_tag_is_one_word_and_link_targets_are_file_names(read):
+    note = read("---\ntags: [machine learning, ok]\n---\n[x](a.markdown) [y](C%23%20notes.md#Part)")
+    assert (note.tags, [link.target for link in note.links]) == (["ok"], ["a", "C# notes"])
 
 
 def test_code_and_property_values_stay(read):

@@ -21,7 +21,9 @@ _CANDIDATES = 200
 def due_entities(tables: Tables, guide: str, model: str | None = None) -> list[int]:
     """`guide` is today's fingerprint. With `model`, sets that another model wrote are due as well."""
     keywords = KeywordIndex(tables.passage_keywords)
-    sets = {int(entity): it for entity, it in zip(tables.set_entity, tables.catalyst_sets, strict=True) if entity >= 0}
+    sets: dict[int, list[CatalystSet]] = {}
+    for owner, catalyst_set in zip(tables.set_entity.tolist(), tables.catalyst_sets, strict=True):
+        sets.setdefault(owner, []).append(catalyst_set)
     quota = min(MOST_ENTITIES, max(FEWEST_ENTITIES, round(2 * math.sqrt(len(tables.note_hash)))))
     quota += int(tables.entity_pinned.sum())
     room = quota - int((tables.set_entity >= 0).sum())
@@ -31,7 +33,8 @@ def due_entities(tables: Tables, guide: str, model: str | None = None) -> list[i
         if not tables.passage_text.sizes_of(passages).any():
             continue
         if written := sets.get(entity):
-            if written.guide != guide or model not in (None, written.model) or _has_drifted(tables, written, passages):
+            current = [it for it in written if it.guide == guide and model in (None, it.model)]
+            if all(_has_drifted(tables, it, passages) for it in current):
                 due.append(entity)
         # Once the quota is met, an entity has to rise well into it: a small shift in rank costs no model call.
         elif room > 0 or tables.entity_pinned[entity] or (rank < quota // 2 and tables.kind_of(entity) != "topic"):

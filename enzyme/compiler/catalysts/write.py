@@ -109,7 +109,8 @@ class CatalystWriter:
             if time.monotonic() > next_publication:
                 self.publish()
                 next_publication = time.monotonic() + PUBLISH_SECONDS
-        if garbled and len(garbled) == len(assigned):
+        has_worked = any(it.model == self._model_name and it.questions for it in self._tables.catalyst_sets)
+        if garbled and len(garbled) == len(assigned) and not has_worked:
             raise EnzymeError(f"{self._model_name} replied, but with no questions. Try another model.")
         for blank in garbled:  # the model works, so these entities are the trouble: asking again would pay again
             self._finish(blank)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from enzyme.models.embedder.source import Identity
 
-Vectors = NDArray[np.float32]
+Floats = NDArray[np.float32]
 
 PROBE_TEXT = "A heron waits by the weir while the ledger is balanced."
 _SAME_PROBE_COSINE = 0.95
@@ -18,13 +18,13 @@ class Embedder(ABC):
     identity: Identity
 
     @abstractmethod
-    def embed_in_batches(self, texts: Sequence[str]) -> Iterator[Vectors]:
+    def embed_in_batches(self, texts: Sequence[str]) -> Iterator[Floats]:
         """Unit vectors, in order, a few at a time. A text's vector never depends on the other texts."""
 
-    def passages(self, texts: Sequence[str]) -> Iterator[Vectors]:
+    def passages(self, texts: Sequence[str]) -> Iterator[Floats]:
         return self.embed_in_batches([self.identity.passage_prefix + text for text in texts])
 
-    def query(self, text: str, muted: Mapping[str, float] | None = None) -> Vectors:
+    def query(self, text: str, muted: Mapping[str, float] | None = None) -> Floats:
         """`muted` gives words a weight under 1, where the embedder can tell words apart."""
         (batch,) = self.embed_in_batches([self.identity.query_prefix + text])
         return batch.ravel()
@@ -42,6 +42,6 @@ class Embedder(ABC):
         return len(mine) == len(probe) and float(np.dot(mine, probe)) > _SAME_PROBE_COSINE
 
 
-def unit(vectors: Vectors) -> Vectors:
+def unit(vectors: Floats) -> Floats:
     lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
     return np.asarray(vectors / np.maximum(lengths, 1e-12)[..., None], np.float32)

@@ -9,7 +9,7 @@ import numpy as np
 from enzyme.models.chat.choice import Endpoint, checked_url
 from enzyme.models.chat.connection import Connection, Retries
 from enzyme.models.chat.protocol import ModelError
-from enzyme.models.embedder.base import Embedder, Vectors, unit
+from enzyme.models.embedder.base import Embedder, Floats, unit
 from enzyme.models.embedder.source import Source
 
 KEY_VARIABLE = "ENZYME_EMBEDDER_API_KEY"
@@ -21,7 +21,7 @@ class EndpointEmbedder(Embedder):
         self.identity = source.identity
         self._connection = Connection(Endpoint(checked_url(source.url), api_key=os.environ.get(KEY_VARIABLE)))
 
-    def embed_in_batches(self, texts: Sequence[str]) -> Iterator[Vectors]:
+    def embed_in_batches(self, texts: Sequence[str]) -> Iterator[Floats]:
         for start in range(0, len(texts), _TEXTS_PER_REQUEST):
             batch = texts[start : start + _TEXTS_PER_REQUEST]
             retries = Retries(Event(), lambda _: None)
@@ -29,7 +29,7 @@ class EndpointEmbedder(Embedder):
                 pass
             yield vectors
 
-    def _request(self, texts: Sequence[str], retries: Retries) -> Vectors | None:
+    def _request(self, texts: Sequence[str], retries: Retries) -> Floats | None:
         url = f"{self._connection.base_url}/embeddings"
         try:
             reply = self._connection.fetch_json(

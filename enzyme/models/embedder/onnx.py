@@ -8,7 +8,7 @@ import numpy as np
 from tokenizers import Tokenizer, Truncation
 
 from enzyme.errors import EnzymeError
-from enzyme.models.embedder.base import Embedder, Vectors, unit
+from enzyme.models.embedder.base import Embedder, Floats, unit
 from enzyme.models.embedder.source import GRAPHS, TOKENIZER, Source
 from enzyme.system import usable_cores
 
@@ -43,7 +43,7 @@ class OnnxEmbedder(Embedder):
         outputs = [node.name for node in self._session.get_outputs()]
         self._outputs = ["sentence_embedding" if "sentence_embedding" in outputs else outputs[0]]
 
-    def embed_in_batches(self, texts: Sequence[str]) -> Iterator[Vectors]:
+    def embed_in_batches(self, texts: Sequence[str]) -> Iterator[Floats]:
         tasks = [texts[start : start + _TEXTS_PER_TASK] for start in range(0, len(texts), _TEXTS_PER_TASK)]
         if len(tasks) <= 1:
             yield from map(self._embed_each, tasks)
@@ -53,7 +53,7 @@ class OnnxEmbedder(Embedder):
         with ThreadPoolExecutor(usable_cores()) as pool:
             yield from pool.map(self._embed_each, tasks)
 
-    def query(self, text: str, muted: Mapping[str, float] | None = None) -> Vectors:
+    def query(self, text: str, muted: Mapping[str, float] | None = None) -> Floats:
         weights = {
             token: weight
             for word, weight in (muted or {}).items()
@@ -69,11 +69,11 @@ class OnnxEmbedder(Embedder):
         known = min(len(text), len(self._tokenizer.decode(tokens)))
         return min(1.0, known / max(1, len(tokens)) / _CHARACTERS_PER_FAMILIAR_TOKEN)
 
-    def _embed_each(self, texts: Sequence[str]) -> Vectors:
+    def _embed_each(self, texts: Sequence[str]) -> Floats:
         # Never one padded batch: int8 activations are scaled per call, so batch-mates would change a vector.
         return unit(np.array([self._embed(text) for text in texts]))
 
-    def _embed(self, text: str, token_weights: dict[int, float] | None = None) -> Vectors:
+    def _embed(self, text: str, token_weights: dict[int, float] | None = None) -> Floats:
         tokens = self._tokenizer.encode(text).ids
         ids = np.array([tokens], np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}

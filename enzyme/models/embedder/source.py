@@ -36,8 +36,13 @@ class Identity(NamedTuple):
     passage_prefix: str = ""
     max_tokens: int = MAX_TOKENS
 
+    @property
+    def workings(self) -> list[str | int]:
+        """The same, less where the embedder came from."""
+        return [self.hash, self.pooling, self.query_prefix, self.passage_prefix, self.max_tokens]
+
     def makes_same_vectors(self, other: "Identity") -> bool:
-        return self[3:] == other[3:]
+        return self.workings == other.workings
 
 
 class Source(NamedTuple):

@@ -42,5 +42,5 @@ def _scanned_for(tables: Tables, phrase: str) -> Array:
     """For "to be or not to be", which has no keyword to look up."""
     pattern = re.compile(rb"\W+".join(map(re.escape, phrase.encode().split())), re.IGNORECASE)
     matches = zip(range(MOST_CHECKED), pattern.finditer(tables.passage_text.values.data), strict=False)
-    places = np.array([match.start() for _, match in matches if phrase], int)
+    places = np.array([match.start() for _, match in matches], int)
     return distinct(tables.passage_text.offsets.searchsorted(places, side="right") - 1).astype(np.int32)

@@ -11,7 +11,7 @@ SAMPLE = 64
 STEPS = (-2, -1, 1, 2)  # the neighbours that have a say in a passage's score
 
 
-class Field:
+class Allowed:
     """The notes that a search may return, with one passage holding each repeated text."""
 
     def __init__(self, tables: Tables, notes: Array | None) -> None:
@@ -57,10 +57,10 @@ class Scale:
 class Pool:
     """`passages` and `notes` are sorted. Only the passages at the `contenders` positions can be results."""
 
-    def __init__(self, tables: Tables, nominees: Array, field: Field, samples: tuple[Array, Array]) -> None:
+    def __init__(self, tables: Tables, nominees: Array, allowed: Allowed, samples: tuple[Array, Array]) -> None:
         passage_sample, note_sample = samples
         rivals = _around(tables, nominees, 1)
-        rivals = rivals if field.passages is None else rivals[field.passages[rivals]]
+        rivals = rivals if allowed.passages is None else rivals[allowed.passages[rivals]]
         self.passages = distinct(np.concatenate([_around(tables, nominees, 1 + max(STEPS)), passage_sample]))
         self.contenders = self.passages.searchsorted(rivals)
         self.owners = tables.passage_note[self.passages]

@@ -12,7 +12,7 @@ from enzyme.search.keywords import KeywordIndex
 from enzyme.search.query import Meaning, Query
 from enzyme.search.ranking.exact import exact_passages
 from enzyme.search.ranking.leads import follow_catalysts
-from enzyme.search.ranking.pool import Field, Pool, samples_of
+from enzyme.search.ranking.pool import Allowed, Pool, samples_of
 from enzyme.search.ranking.signals import Signals
 
 WEIGHTS = {
@@ -65,12 +65,12 @@ class Ranker:
         vector = embedder.query(query.text, query.muted)
         return Meaning(vector, vector - CENTRING * (vector @ self._theme) * self._theme, embedder.fluency(query.text))
 
-    def rank(self, query: Query, meaning: Meaning, field: Field, wanted: int, usable_catalysts: Array) -> Ranking:
+    def rank(self, query: Query, meaning: Meaning, allowed: Allowed, wanted: int, usable_catalysts: Array) -> Ranking:
         tables, weights = self.tables, self.weights
         leads = follow_catalysts(tables, meaning.vector, usable_catalysts)
         exact = exact_passages(tables, self.passage_keywords, query)
-        nominees = np.concatenate([self._nominate(query, meaning, field, wanted), field.holder[leads.texts], exact])
-        pool = Pool(tables, nominees[nominees >= 0], field, self._samples)
+        nominees = np.concatenate([self._nominate(query, meaning, allowed, wanted), allowed.holder[leads.texts], exact])
+        pool = Pool(tables, nominees[nominees >= 0], allowed, self._samples)
         if not len(pool.contenders):
             return NOTHING
 
@@ -105,11 +105,11 @@ class Ranker:
         by_signal = np.array([scored[name] for name in WEIGHTS]).take(order, axis=1)
         return Ranking(pool.passages[order], by_signal, similarities, leads.catalysts)
 
-    def latest_first(self, field: Field, date_column: int) -> Ranking:
+    def latest_first(self, allowed: Allowed, date_column: int) -> Ranking:
         """With no topic to rank by: every note's first substantial passage, newest first, then every second one."""
         tables = self.tables
-        assert field.notes is not None
-        notes = np.flatnonzero(field.notes)
+        assert allowed.notes is not None
+        notes = np.flatnonzero(allowed.notes)
         notes = notes[np.argsort(-tables.note_days[notes, date_column], kind="stable")]
         sizes = tables.note_size[notes]
         passages = ranges(tables.note_start[notes], sizes)
@@ -120,24 +120,24 @@ class Ranker:
         by_signal = np.broadcast_to([[float(name == "date")] for name in WEIGHTS], (len(WEIGHTS), len(passages)))
         return Ranking(passages, by_signal, np.ones(len(passages)), NOTHING.catalysts)
 
-    def _nominate(self, query: Query, meaning: Meaning, field: Field, wanted: int) -> Array:
+    def _nominate(self, query: Query, meaning: Meaning, allowed: Allowed, wanted: int) -> Array:
         tables = self.tables
         if len(tables.passage_vector) < self.score_all_below:
             return np.arange(len(tables.passage_vector))
         count = max(LEAST_PASSAGES, 2 * wanted, len(tables.passage_vector) // PASSAGES_PER_NOMINEE)
         note_count = max(LEAST_NOTES, wanted, len(tables.note_hash) // NOTES_PER_NOMINEE)
         notes = [query.titled, query.named[:note_count]]
-        within = [field.notes]
+        within = [allowed.notes]
         if query.period:
             in_period = between(tables, query.period.first, query.period.last, query.date_column)
-            within.append(in_period if field.notes is None else in_period & field.notes)
-        for allowed in within:
-            notes.append(query.notes.best(note_count, allowed))
-            notes.append(tables.note_vectors.nearest(meaning.direction, note_count, allowed))
+            within.append(in_period if allowed.notes is None else in_period & allowed.notes)
+        for mask in within:
+            notes.append(query.notes.best(note_count, mask))
+            notes.append(tables.note_vectors.nearest(meaning.direction, note_count, mask))
         chosen = np.concatenate(notes)
         openings = ranges(tables.note_start[chosen], np.minimum(tables.note_size[chosen], PASSAGES_OF_A_NOMINATED_NOTE))
-        by_meaning = field.holder[tables.vectors.nearest(meaning.direction, count, field.vectors)]
-        return np.concatenate([query.passages.best(count, field.originals), by_meaning, openings])
+        by_meaning = allowed.holder[tables.vectors.nearest(meaning.direction, count, allowed.vectors)]
+        return np.concatenate([query.passages.best(count, allowed.originals), by_meaning, openings])
 
     def _strength(self, meaning: Meaning, signals: Signals, pool: Pool, best: Array, is_exact: bool) -> float:
         """How well the vault matches at all. Scores cannot tell: the best one is always about the same."""

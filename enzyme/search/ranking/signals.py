@@ -38,7 +38,7 @@ class Signals:
         # Vectors count for more when one passage stands out by them, and when no passage has most of the keywords.
         clarity = min(2.0, max(0.5, pool.scale.separation(self.cosines) / USUAL_SEPARATION))
         keyword_doubt = meaning.trust * max(0.0, 1 - self._best_coverage / GOOD_COVERAGE)
-        self.lean = meaning.trust * clarity / max(0.2, 1 - keyword_doubt)
+        self.vector_weight = meaning.trust * clarity / max(0.2, 1 - keyword_doubt)
         # The mean of a note about many things, like a day's journal, says little about any of them.
         self._focus = (tables.note_focus[pool.notes] / np.float32(255)) ** 2
         self._note_vectors = tables.note_vectors.at(pool.notes)
@@ -47,7 +47,7 @@ class Signals:
         return self._pool.scale(self._terms.sum(axis=0))
 
     def meaning(self) -> Array:
-        return self.lean * self._pool.scale(self.cosines)
+        return self.vector_weight * self._pool.scale(self.cosines)
 
     def nearby_keywords(self) -> Array:
         """Rewards the query's words standing close together, even across a passage's edge."""
@@ -69,7 +69,7 @@ class Signals:
 
     def note_meaning(self) -> Array:
         cosines = self._note_vectors @ self._meaning.direction
-        return self._by_passage(self.lean * self._focus * self._pool.note_scale(cosines))
+        return self._by_passage(self.vector_weight * self._focus * self._pool.note_scale(cosines))
 
     def similar_notes(self, scores: Array, theme: Array) -> Array:
         """Likeness to the notes that lead by the other signals, apart from the `theme` that the whole vault shares."""
@@ -78,7 +78,7 @@ class Signals:
         leaders = list(dict.fromkeys(pool.note_of[best].tolist()))[:FEEDBACK_NOTES]
         centre = self._note_vectors[leaders].sum(axis=0)
         likeness = pool.note_scale(self._note_vectors @ (centre - (centre @ theme) * theme))
-        return self._by_passage(self.lean * float(self._focus[leaders].sum()) / len(leaders) * likeness)
+        return self._by_passage(self.vector_weight * float(self._focus[leaders].sum()) / len(leaders) * likeness)
 
     def entities(self) -> Array:
         """The passage links to or tags something that the query names, or is in that thing's own note."""
@@ -104,7 +104,7 @@ class Signals:
     def catalysts(self, leads: Leads) -> Array:
         """They count most for a vague query, whose words no passage has."""
         vagueness = max(0.1, 1 - self._best_coverage)
-        return self.lean * vagueness * leads.to(self._tables.passage_vector[self._pool.passages])
+        return self.vector_weight * vagueness * leads.to(self._tables.passage_vector[self._pool.passages])
 
     def exact(self, passages: Array) -> Array:
         """A note whose name is the whole query comes before even the passages that hold just what was typed."""
