@@ -56,6 +56,8 @@ def chat(folder: Path | None, vault: Path | None, **options: Any) -> None:
     """Chat at the terminal, or answer a prompt per line of piped input."""
     if folder and vault:
         raise click.UsageError("Name the vault once: as an argument or with --vault.")
+    if folder and " " in str(folder) and not folder.exists():
+        raise click.UsageError(f'{folder} is not a folder. For one question, use: digest ask "QUESTION"')
     from digest.session import Options, open_session
     from enzyme.terminal import can_ask
 

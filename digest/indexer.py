@@ -82,6 +82,7 @@ class Indexer:
                         self._tell(line)
         if not index_path(self._vault).exists():
             raise EnzymeError(run.cause())
+        self._tell("Search is ready.")
         run.give_way()
 
     def freshen(self, index: Index, patience: float, *, with_catalysts: bool) -> None:

@@ -19,13 +19,13 @@ from digest.saved_chats import latest_chat, load_chat, save_chat
 from digest.terminal.display import Display, JsonDisplay
 from digest.tools.writing import Change
 from enzyme.cli.options import index_place
+from enzyme.errors import INTERRUPTED
 from enzyme.models.chat import choose_model, open_model
 from enzyme.search.index import Index
 from enzyme.terminal import can_ask
 from enzyme.vault.location import index_path
 
 REFRESH_PATIENCE_SECONDS = 3
-INTERRUPTED = 130
 
 
 @dataclass(frozen=True, slots=True)

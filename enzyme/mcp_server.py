@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from importlib.metadata import version
 from typing import Annotated
@@ -83,7 +83,7 @@ def make_server(index: Index) -> MCPServer:
         with latest() as current:
             found = current.petri(query, limit=max(1, budget // 50))
         fitting = _fitting([len(repr(entity)) for entity in found.entities], budget)
-        return Petri(found.notes, found.first_date, found.last_date, found.entities[:fitting])
+        return replace(found, entities=found.entities[:fitting])
 
     @tool
     def related(note: NoteName, budget: Budget = 800) -> Related:

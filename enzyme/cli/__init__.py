@@ -9,7 +9,7 @@ from enzyme.cli.program import Program
 @click.group(cls=Program, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="enzyme-digest")
 def main() -> None:
-    """Compile a vault of notes into one file, and search it. Start with `enzyme init` in the vault."""
+    """Compile a vault of notes into one file with `enzyme init`, and search it with `enzyme catalyze`."""
 
 
 for _module in (building, searching, examining, sharing):

@@ -21,7 +21,7 @@ _FAMILIARITY = {
 }
 
 
-def show_findings(findings: Findings) -> None:
+def show_findings(findings: Findings, why_none: str) -> None:
     terms = set(term_ids(findings.query))
     for result in findings.results:
         _show_excerpt(result, f"{result.date}  {result.similarity:.2f}", terms)
@@ -36,7 +36,7 @@ def show_findings(findings: Findings) -> None:
     if findings.date_range:
         say(_describe(findings.date_range))
     more = " More notes match: raise -n or --budget." if findings.truncated and findings.date_range else ""
-    say(_FAMILIARITY[findings.familiarity] + more if findings.results else "No note matches.")
+    say(_FAMILIARITY[findings.familiarity] + more if findings.results else f"No note matches. {why_none}")
 
 
 def show_related(notes: list[RelatedNote]) -> None:

@@ -25,10 +25,10 @@ def status(vault: Path | None, index_file: Path | None, as_json: bool) -> None:
         found["catalysts_due"]
     )
     rows = {
-        "Index": "{index} ({megabytes:.1f} MB, format {format_version}), built {built}",
+        "Index": "{index} ({megabytes:.2f} MB, format {format_version}), built {built}",
         "Notes": "{notes:,}, in {passages:,} passages, with {entities:,} entities",
         "Catalysts": "{catalysts:,}" + " by {models}" * bool(found["catalyst_models"]) + missing,
-        "Embedder": "{embedder[name]}",
+        "Embedder": "{embedder[name]}" + ", on an endpoint" * (found["embedder"]["kind"] == "endpoint"),
         "Vault": {True: "changed since; run `enzyme refresh`", False: "up to date", None: "none"}[found["stale"]],
     }
     extra = {"megabytes": found["size_bytes"] / 1e6, "models": ", ".join(found["catalyst_models"])}

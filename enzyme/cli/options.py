@@ -41,6 +41,8 @@ def index_place(vault: Path | None, index_file: Path | None) -> Path:
 
     if vault and index_file:
         raise click.UsageError("Give --vault or --index, not both.")
+    if vault and vault.is_file():
+        raise click.UsageError(f"{vault} is a file, not a vault. To read an index file, use --index.")
     return index_file or find_vault(vault)
 
 

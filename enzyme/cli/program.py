@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from enzyme.errors import EnzymeError
+from enzyme.errors import INTERRUPTED, EnzymeError
 from enzyme.terminal import inert
 
 
@@ -29,10 +29,12 @@ class Program(click.Group):
         return super().main(*args, **kwargs)
 
     def invoke(self, ctx: click.Context) -> Any:
-        if os.environ.get("NO_COLOR"):
+        if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
             ctx.color = False
         try:
             return super().invoke(ctx)
+        except KeyboardInterrupt:
+            raise SystemExit(INTERRUPTED) from None
         except EnzymeError as error:
             raise click.ClickException(one_line(str(error))) from None
         except OSError as error:

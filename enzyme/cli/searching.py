@@ -11,6 +11,7 @@ from enzyme.cli.options import PATH, embedder_options, json_option, open_index, 
 from enzyme.cli.program import print_json, say
 from enzyme.errors import EnzymeError
 
+_CHECK_FILTERS = "Check the filters: a folder is its whole path within the vault, and `enzyme petri` lists names."
 _COUNT = click.IntRange(min=1)
 
 
@@ -55,7 +56,14 @@ def catalyze(words: tuple[str, ...], explain: bool, from_stdin: bool, as_json: b
         else:
             from enzyme.cli.display import show_findings
 
-            show_findings(findings)
+            cures = {_CHECK_FILTERS: has_filter, "Raise --budget.": findings.truncated}
+            show_findings(findings, " ".join(cure for cure, applies in cures.items() if applies))
+            if index.vault and any(_has_changed(index.vault / it.file_path, index.path) for it in findings.results):
+                say("Some of these notes have changed since they were indexed. Run `enzyme refresh`.")
+
+
+def _has_changed(note: Path, index_file: Path) -> bool:
+    return not note.exists() or note.stat().st_mtime > index_file.stat().st_mtime
 
 
 @click.command()
@@ -108,7 +116,7 @@ def mcp(**source: Any) -> None:
     except ModuleNotFoundError as error:
         if error.name != "mcp":
             raise
-        raise EnzymeError("The MCP server needs the `mcp` extra. Install 'enzyme-digest[mcp]'.") from None
+        raise EnzymeError("The MCP server needs the `mcp` extra. Install again from the clone as '.[mcp]'.") from None
     serve(open_index(**source))
 
 

@@ -28,7 +28,7 @@ def export(
     if as_json:
         print_json({"index": str(file), "notes": notes, "size_bytes": size})
     else:
-        click.echo(one_line(f"Wrote {notes:,} notes to {file} ({size / 1e6:.1f} MB)."))
+        click.echo(one_line(f"Wrote {notes:,} notes to {file} ({size / 1e6:.2f} MB)."))
 
 
 @click.command()

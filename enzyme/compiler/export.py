@@ -23,10 +23,13 @@ def export_index(index: Index, file: Path, folders: Sequence[str], tags: Sequenc
     old, scope, header = index.tables, index.scope, index.tables.container.header
     _check_destination(index, file)
     old.verify()
+    for option, names, select in (("--folder", folders, in_folders), ("--tag", tags, tagged)):
+        if unknown := [name for name in names if not select(old, [name]).any()]:
+            raise EnzymeError(f"No note matches {option} {unknown[0]}, so nothing was exported. Check its spelling.")
     wanted = (in_folders(old, folders) | (not folders)) & (tagged(old, tags) | (not tags))
     notes = [note for note in np.flatnonzero(wanted).tolist() if scope.shows(note)]
     if not notes:
-        raise EnzymeError("No note matches, so nothing was exported. Check the folder and tag names.")
+        raise EnzymeError("No note matches, so nothing was exported. Widen --folder or --tag.")
 
     tables = merge([old], [Row(0, note) for note in notes])
     steering = Steering(scope.policy.settings.pin, scope.policy.settings.skip) if scope.policy else Steering()

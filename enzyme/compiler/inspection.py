@@ -11,7 +11,7 @@ from enzyme.vault.files import note_name
 from enzyme.vault.links import LinkResolver, link_name
 from enzyme.vault.note import Link, Note, Passage
 from enzyme.vault.policy import Policy
-from enzyme.vault.reader import read_note
+from enzyme.vault.reader import SAVED_CHAT, read_note
 from enzyme.vault.scan import Scan
 
 
@@ -50,7 +50,7 @@ def find_faults(vault: Path) -> list[Fault]:
     faults += [Fault(path, 1, f"cannot be read: {reason}") for path, reason in scan.unreadable.items()]
     faults += [Fault(file, 1, message) for file, message in scan.warnings()]
     for note in notes:
-        faults += [Fault(note.path, 1, f"skipped: {note.skipped}")] if note.skipped else []
+        faults += [Fault(note.path, 1, f"skipped: {note.skipped}")] if note.skipped not in ("", SAVED_CHAT) else []
         faults += [Fault(note.path, *problem) for problem in note.problems]
         for target, line in dict.fromkeys(note.links):
             if resolver.by_name(target, note.path) is None:

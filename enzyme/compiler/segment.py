@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import groupby
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 import msgpack
@@ -104,7 +105,8 @@ def _record(note: Note) -> NoteRecord:
 
 def _add_keywords(note: Note, by_note: PostingsBuilder, by_passage: PostingsBuilder) -> None:
     names = list(dict.fromkeys([note_name(note.path), note.title, *note.aliases]))
-    terms = term_ids(" ".join([*names, *note.tags, date_words(note.created) if note.created else ""]))
+    folder = PurePosixPath(note.path).parent.name
+    terms = term_ids(" ".join([*names, folder, *note.tags, date_words(note.created) if note.created else ""]))
     links = sorted(note.links, key=lambda link: link.line)
     lines = [link.line for link in links]
     for passage in note.passages:

@@ -22,7 +22,7 @@ DEFAULT_LIMIT = 10
 KNOWN_WELL, KNOWN_A_LITTLE = 0.52, 0.28
 _TOKENS_PER_PASSAGE = 40
 _ENTITIES_NAMED = 5
-_BROAD_TOPIC_TERMS = 1
+_BROAD_TOPIC_TERMS = 2
 _LEADING_ENTITIES, _BROADEST_ENTITY = 100, 500
 
 
@@ -36,7 +36,7 @@ class Searcher:
         self, text: str, limit: int | None, budget: int | None, filters: Filters, explain: bool, today: date
     ) -> Findings:
         tables, ranker = self.tables, self.ranker
-        query = parse_query(text, ranker.passage_keywords, ranker.note_keywords, today)
+        query = parse_query(text, ranker.passage_keywords, ranker.note_keywords, today, self._newest)
         allowed, date_range = self._narrow(query, filters)
         field = self._everything if allowed is self.scope.visible else Allowed(tables, allowed)
         has_topic = bool(query.topic if date_range and date_range.strict and query.period else text.strip())
@@ -124,6 +124,11 @@ class Searcher:
                 for note in notes.tolist():
                     entities.setdefault(note, []).append(entity)
         return entities
+
+    @cached_property
+    def _newest(self) -> date:
+        days = self.tables.note_days[:, CREATED]
+        return date.fromordinal(days.max()) if len(days) else date.max
 
     @cached_property
     def _everything(self) -> Allowed:

@@ -28,7 +28,7 @@ def leading_entities(tables: Tables, scope: Scope, near: Array | None = None) ->
         relevance[near] = 1 / (2 + np.arange(len(near)))
         members = tables.entity_notes
         running = np.concatenate([[0], np.cumsum(relevance[members.values])])
-        scores = (np.diff(running[members.offsets]) / np.maximum(members.sizes, 3) ** 0.4)[entities]
+        scores = (np.diff(running[members.offsets]) / np.maximum(members.sizes, 10) ** 0.4)[entities]
         entities = entities[np.argsort(-scores, kind="stable")][: np.count_nonzero(scores > 1e-9)]
     return (entity for entity in entities.tolist() if scope.shows_entity(entity))
 
@@ -38,7 +38,7 @@ def overview(
 ) -> Petri:
     days = tables.note_days[:, CREATED] if scope.visible is None else tables.note_days[scope.visible, CREATED]
     if not len(days):
-        return Petri(0, None, None, [])
+        return Petri(0, None, None, None, [])
     # One note that states the year of a book, or of a birth, should not squeeze all the others into one period.
     first, last = int(np.sort(days)[len(days) // 100]), int(days.max())
 
@@ -62,8 +62,8 @@ def overview(
             catalysts=[CatalystText(text) for row in sets for text in tables.catalyst_sets[row].questions],
         )
 
-    ends = (date.fromordinal(day).isoformat() for day in (first, last))
-    return Petri(len(days), next(ends), next(ends), [described(entity) for entity in islice(entities, limit)])
+    dates = [date.fromordinal(day).isoformat() for day in (days.min(), last, first)]
+    return Petri(len(days), dates[0], dates[1], dates[2], [described(entity) for entity in islice(entities, limit)])
 
 
 def shown_notes(tables: Tables, scope: Scope, entity: int) -> Array:

@@ -64,7 +64,7 @@ class Meaning:
     trust: float  # how well the embedder knows the query's language, from 0 to 1
 
 
-def parse_query(text: str, passages: KeywordIndex, notes: KeywordIndex, today: date) -> Query:
+def parse_query(text: str, passages: KeywordIndex, notes: KeywordIndex, today: date, newest: date) -> Query:
     if len(text) > MAX_CHARACTERS:
         raise EnzymeError(f"The query has more than {MAX_CHARACTERS:,} characters. Shorten it.")
     text = text.encode(errors="replace").decode()
@@ -84,7 +84,7 @@ def parse_query(text: str, passages: KeywordIndex, notes: KeywordIndex, today: d
     terms = [term_id(term) for term in spelled]
     names = _possible_names(text)
     whole, *named = notes.documents([name_term(name) for name in (text, *names)])
-    period = None if len(whole) else find_period(text, today)
+    period = None if len(whole) else find_period(text, today, newest)
     period_terms = list(set(terms) - set(term_ids(period.rest))) if period else []
     return Query(
         text=text,

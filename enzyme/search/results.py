@@ -83,11 +83,12 @@ class PetriEntity:
 
 @dataclass(frozen=True)
 class Petri:
-    """Each entity's `activity` counts its notes in equal periods from `first_date` to `last_date`."""
+    """Each entity's `activity` counts its notes in equal periods from `activity_since` to `last_date`."""
 
     notes: int
     first_date: str | None
     last_date: str | None
+    activity_since: str | None
     entities: list[PetriEntity]
 
 

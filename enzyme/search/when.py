@@ -21,7 +21,7 @@ _TO = " ?(?:to|through|and|-|–) ?"
 _LEAD_INS = ("in", "during", "from", "since", "before", "after", "until", "between", "week of", "end of", "start of")
 _IN = "(?:" + "|".join(rf"(?<=\b{words} )" for words in _LEAD_INS) + ")"
 _OPEN_END = re.compile(r"\b(since|after|before|until)\s+$")
-_JOINED = re.compile(r"\s*(?:to|until|through|and|-|–)\s*")
+_JOINED = re.compile(r"\s*(?:to|until|through|and|or|-|–)\s*")
 _CHANGE = re.compile(r"\b(?:changed|changes|edited|edits|updated|modified|(?:i|we) (?:change|edit|update|modify))\b")
 # Spares most queries the compiling of the patterns below.
 _MAY_NAME_TIME = re.compile(rf"\d{{4}}|day|week|month|year|night|morning|recent|lately|\b{MONTH}")
@@ -35,20 +35,21 @@ class Period(NamedTuple):
     is_spelled_out: bool  # with a year or a day, so that it means the same whenever it was written
 
 
-def find_period(query: str, today: date) -> Period | None:
+def find_period(query: str, today: date, newest: date = date.max) -> Period | None:
+    """A month or day with no year is the latest one that is not after today, or after the `newest` note."""
     text = query.lower()
     if not _MAY_NAME_TIME.search(text):
         return None
-    found = _first_phrase(text, today)
+    found = _first_phrase(text, today, newest)
     if not found:
         return None
     (first, last), (start, stop) = found
     is_spelled_out = bool(re.search(rf"\d{{4}}|\d.*{MONTH}|{MONTH} \d", text[start:stop]))
     joint = _JOINED.match(text, stop)
-    second = joint and _first_phrase("in " + text[joint.end() :], today)
+    second = joint and _first_phrase("in " + text[joint.end() :], today, newest)
     if joint and second and second[1][0] == len("in "):
         if not re.search(r"\d{4}|ago|last|this|day", text[start:stop]):  # "from March to May 2024"
-            first, last = (_first_phrase(text, second[0][1]) or found)[0]
+            first, last = (_first_phrase(text, second[0][1], date.max) or found)[0]
         first, last = min(first, second[0][0]), max(last, second[0][1])
         stop = joint.end() + second[1][1] - len("in ")
     elif open_end := _OPEN_END.search(text, 0, start):
@@ -62,29 +63,31 @@ def days_of(text: str, today: date) -> Days:
     """The days that all of `text` names, such as "2025-03-09", "2024" or "last week". Else a ValueError."""
     find_date(text)  # raises if it is ambiguous
     phrase = f"in {text.strip().lower()}"
-    found = _first_phrase(phrase, today)
+    found = _first_phrase(phrase, today, date.max)
     if not found or found[1] != (len("in "), len(phrase)):
         raise ValueError(f"{text!r} is not a date; write it as YYYY-MM-DD")
+    if ago := re.fullmatch(f"in {_COUNT} {_UNIT}s? ago", phrase):  # as a bound, it is one day and no calendar period
+        return (today - timedelta(min(_number(ago[1]) * _DAYS_IN[ago[2]], today.toordinal() - 1)),) * 2
     return found[0]
 
 
-def _first_phrase(text: str, today: date) -> tuple[Days, tuple[int, int]] | None:
+def _first_phrase(text: str, today: date, newest: date) -> tuple[Days, tuple[int, int]] | None:
     found: list[tuple[Days, tuple[int, int]]] = []
     with suppress(AmbiguousDate):  # it stays in the query as plain words
         if whole := find_date(text):
             found.append(((whole[0], whole[0]), whole[1]))
-    for pattern, days in _phrases(today):
+    for pattern, days in _phrases(today, min(today, newest)):
         if match := re.search(rf"(?<![\w/.-])(?:{pattern})(?![\w/-])", text):
             with suppress(ValueError, OverflowError):
                 found.append((days(*match.groups()), match.span()))
     return min(found, key=lambda it: (it[1][0], -it[1][1]), default=None)
 
 
-def _phrases(today: date) -> Iterator[tuple[str, Callable[..., Days]]]:
+def _phrases(today: date, horizon: date) -> Iterator[tuple[str, Callable[..., Days]]]:
     def back(count: int, unit: str) -> Days:
         """The whole calendar day, week, month or year that lies `count` back. Weeks start on Monday."""
         if unit == "year":
-            return _year(today.year - count)
+            return _months(today.year - count)
         if unit == "month":
             year, month = divmod(today.year * 12 + today.month - 1 - count, 12)
             return _month(year, month + 1)
@@ -93,7 +96,8 @@ def _phrases(today: date) -> Iterator[tuple[str, Callable[..., Days]]]:
 
     def latest(month: str, day: str = "", skip_this: bool = False) -> Days:
         number = month_number(month)
-        year = today.year - ((number, int(day or 1)) > (today.month - skip_this, 31 if skip_this else today.day))
+        end = today.replace(day=1) - timedelta(1) if skip_this else horizon
+        year = end.year - ((number, int(day or 1)) > (end.month, end.day))
         while (number, day) == (2, "29") and not isleap(year):
             year -= 1
         return (date(year, number, int(day)),) * 2 if day else _month(year, number)
@@ -120,6 +124,7 @@ def _phrases(today: date) -> Iterator[tuple[str, Callable[..., Days]]]:
         lambda name: back((today.weekday() - WEEKDAYS.index(name) - 1) % 7 + 1, "day"),
     )
     yield f"({MONTH}),? (?:of )?{_YEAR}", lambda month, year: _month(int(year), month_number(month))
+    yield f"q([1-4]) (?:of )?{_YEAR}", lambda quarter, year: _months(int(year), 3 * int(quarter) - 2, 3 * int(quarter))
     yield rf"{_YEAR}-(\d\d)", lambda year, month: _month(int(year), int(month))
     yield f"({MONTH}) {_DAY}", latest
     yield f"{_DAY} (?:of )?({MONTH})", lambda day, month: latest(month, day)
@@ -131,7 +136,7 @@ def _phrases(today: date) -> Iterator[tuple[str, Callable[..., Days]]]:
     # Alone, "may" or "2020" is as likely a word or a number.
     yield f"{_IN}({MONTH})", latest
     yield rf"(?!may|march|april|june|august)(?=[a-z]{{4}})({MONTH})", latest
-    yield f"{_IN}{_YEAR}", lambda year: _year(int(year))
+    yield f"{_IN}{_YEAR}", lambda year: _months(int(year))
 
 
 def _number(count: str | None) -> int:
@@ -144,5 +149,5 @@ def _month(year: int, month: int) -> Days:
     return date(year, month, 1), date(year + month // 12, month % 12 + 1, 1) - timedelta(1)
 
 
-def _year(year: int) -> Days:
-    return date(year, 1, 1), date(year, 12, 31)
+def _months(year: int, first: int = 1, last: int = 12) -> Days:
+    return _month(year, first)[0], _month(year, last)[1]

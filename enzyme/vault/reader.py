@@ -14,6 +14,8 @@ from enzyme.vault.markdown import Block, Markdown
 from enzyme.vault.note import Link, Note, Passage, Problem
 from enzyme.vault.passages import cut_passages
 
+SAVED_CHAT = "a saved chat; remove its digest-chat property to index it"
+
 # Property names, compared without case, spaces, hyphens or underscores. Earlier ones win.
 _CREATED = ("created", "datecreated", "createdat", "creationdate", "createddate", "date")
 _MODIFIED = ("modified", "datemodified", "modifiedat", "updated", "updatedat", "lastmodified", "lastupdated")
@@ -107,6 +109,8 @@ def _add_frontmatter(note: Note, frontmatter: str) -> None:
         if name in by_name and by_name[name].key == entry.key:
             note.problems.append(Problem(entry.line_start, f"invalid frontmatter: {entry.key} is set twice"))
         by_name[name] = entry
+        if name == "digestchat":  # a model's words, which may be wrong or quote a note that is now excluded
+            raise Unindexable(SAVED_CHAT)
         if name in ("tags", "tag"):
             note.tags += _listed_tags(entry)
         elif name in ("aliases", "alias"):

@@ -91,7 +91,7 @@ def test_the_vault_is_found_upward_or_from_the_environment(vault, tmp_path):
 
 
 def test_matches_are_highlighted_unless_colour_is_off(vault):
-    assert "\x1b[1mceladon" in at_a_terminal("catalyze", "celadon", "-n", "1", "-p", vault, NO_COLOR="")
+    assert "\x1b[1mceladon" in at_a_terminal("catalyze", "celadon", "-n", "1", "-p", vault, NO_COLOR="", TERM="xterm")
     for command in (["catalyze", "boo", "-n", "2"], ["petri"], ["related", "Kiln"], ["inspect"], ["status"]):
         assert not {"\x1b", "\x07", "\x9b"} & set(at_a_terminal(*command, "-p", vault, NO_COLOR="1"))
 

@@ -59,7 +59,11 @@ def test_chats_are_private_resume_exactly_and_refuse_a_newer_format(digest, serv
 
 def test_save_writes_a_new_note_and_never_overwrites(digest, serve, vault):
     done = digest(vault, "--base-url", serve(["Here [1]."]).url, stdin=f"{MOORING}\n/save Talk\n/save Boat\n")
-    assert (vault / "Talk.md").read_text().startswith(f"## {MOORING}\n\nHere [1].\n\n- [1] [[Boat]], lines")
+    assert (
+        (vault / "Talk.md")
+        .read_text()
+        .startswith(f"---\ndigest-chat: true\n---\n## {MOORING}\n\nHere [1].\n\n- [1] [[Boat]], lines")
+    )
     assert "already exists" in done.stderr
 
 

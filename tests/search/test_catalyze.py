@@ -164,6 +164,12 @@ def test_short_text_under_different_headings_is_not_a_repeat(compiled):
     assert index.read("Rack").passages[0].heading == "Office > Rack"
 
 
+def test_a_title_shows_its_notes_prose_and_saved_chats_are_not_evidence(compiled):
+    files = {"Sextant.md": "---\nid: sextant\n---\nIt measures the angle between a star and the horizon."}
+    index = enzyme.Index.open(compiled(files | {"Chat.md": "---\ndigest-chat: true\n---\nA sextant is a fish."}))
+    assert [result.content[:11] for result in index.catalyze("sextant").results] == ["It measures"]
+
+
 def test_a_link_filter_tells_namesakes_apart(compiled):
     index = enzyme.Index.open(
         compiled({"A/Plan.md": "A", "B/Plan.md": "B", "x.md": "[[A/Plan]]", "y.md": "See [[B/Plan]]"})

@@ -35,6 +35,9 @@ TODAY = date(2025, 1, 8)  # a Wednesday
         ("the last week of March", "2024-03-01", "2024-03-31"),
         ("the day after tomorrow", "2025-01-10", "2025-01-10"),
         ("Feb 29", "2024-02-29", "2024-02-29"),
+        ("from May 1 to May 10, 2023", "2023-05-01", "2023-05-10"),
+        ("in April or May 2023", "2023-04-01", "2023-05-31"),
+        ("Q2 2023", "2023-04-01", "2023-06-30"),
         ("before 2020", "0001-01-01", "2019-12-31"),
         ("after 2024-06", "2024-07-01", "9999-12-31"),
     ],
@@ -66,3 +69,8 @@ def test_an_option_must_be_a_date_and_nothing_else():
     for text, cause in (("01/02/2024", "day first"), ("2024-02-30", "not a date"), ("yesterday noon", "not a date")):
         with pytest.raises(ValueError, match=cause):
             days_of(text, TODAY)
+    assert days_of("2 weeks ago", TODAY)[0] == date(2024, 12, 25)
+
+
+def test_a_date_with_no_year_falls_within_an_old_vault():
+    assert find_period("on April 10", TODAY, newest=date(2021, 8, 1)).first == date(2021, 4, 10)

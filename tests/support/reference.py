@@ -17,6 +17,7 @@ Results go to stdout; progress and messages go to stderr. Every `--json` output 
 | 1 | Failure, with one line of cause and cure; or `check` found problems |
 | 2 | Wrong usage |
 | 3 | The index is published, but the catalyst model failed |
+| 130 | Stopped by Ctrl-C |
 
 `NO_COLOR` turns colour off. For shell completion, add `eval "$(_ENZYME_COMPLETE=bash_source enzyme)"` and
 `eval "$(_DIGEST_COMPLETE=bash_source digest)"` to `~/.bashrc` (`zsh_source` for zsh, `fish_source` for fish).

@@ -24,7 +24,7 @@ def open_model(choice: ModelChoice, *, may_ask: bool = False, max_context: int |
         if error.name != "llama_cpp":
             raise
         raise EnzymeError(
-            "Running a model in process needs llama-cpp-python: install 'enzyme-digest[local]', "
+            "Running a model in process needs llama-cpp-python: install again from the clone as '.[local]', "
             "or name an endpoint with --base-url."
         ) from None
     from enzyme.models.chat.download import fetch

@@ -66,7 +66,7 @@ def find_source(request: Request, recorded: Identity | None = None) -> Source:
     url = request.url or os.environ.get(URL_VARIABLE)
     if request.name and os.path.isdir(folder := Path(request.name).expanduser().resolve()):
         return _from_folder(folder, Identity("folder", folder.name))
-    if request.name and url:
+    if request.name and url and (request.url or request.name != DEFAULT_NAME):
         return Source(Identity("endpoint", request.name, hash=request.name), {}, url)
     if request.name:
         revision = recorded.revision if recorded and recorded.name == request.name else None

@@ -13,6 +13,8 @@ from enzyme.search.terms import name_key, term_ids
 # Unquoted words that are in more notes than this are a topic, not a name.
 RARE_NOTES = 3
 MOST_CHECKED = 2000
+_OPENING_PASSAGES = 6
+_PROSE = re.compile(r"(?s).{20}[.!?。！？]$")
 
 
 def exact_passages(tables: Tables, keywords: KeywordIndex, query: Query) -> Array:
@@ -22,14 +24,25 @@ def exact_passages(tables: Tables, keywords: KeywordIndex, query: Query) -> Arra
         return 0 < len(passages) <= MOST_CHECKED and len(set(tables.passage_note[passages].tolist())) <= notes
 
     found = [passages for passages in keywords.documents(query.codes) if is_rare(passages)] if query.codes else []
-    if query.passages.frequencies.all() and is_rare(suspects := keywords.holding_all(query.terms), 4 * RARE_NOTES):
+    if (
+        not len(query.titled)
+        and query.passages.frequencies.all()
+        and is_rare(suspects := keywords.holding_all(query.terms), 4 * RARE_NOTES)
+    ):
         verbatim = _saying(tables, [name_key(query.text)], suspects)
         found += [verbatim] if is_rare(verbatim) else []
+    found += [_opening_prose(tables, note) for note in query.titled[:MOST_CHECKED].tolist()]
     if query.phrases:
         terms = term_ids(" ".join(query.phrases))
         suspects = keywords.holding_all(terms) if terms else _scanned_for(tables, query.phrases[0])
         found.append(_saying(tables, query.phrases, suspects[:MOST_CHECKED]))
     return distinct(np.concatenate(found)) if found else np.zeros(0, np.int32)
+
+
+def _opening_prose(tables: Tables, note: int) -> Array:
+    """For a note asked for by name: its first sentences, which say more than a property that repeats the name."""
+    passages = tables.passages_of(note)[:_OPENING_PASSAGES]
+    return np.array([it for it in passages if _PROSE.search(tables.passage_text.text(it))][:1], np.int32)
 
 
 def _saying(tables: Tables, phrases: list[str], suspects: Array) -> Array:

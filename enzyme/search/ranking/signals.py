@@ -64,7 +64,7 @@ class Signals:
         return np.asarray(shares + ANSWER_SHARE * answers * own[pool.beside[-1]])
 
     def note_keywords(self) -> Array:
-        """Over the whole note, with its title, aliases, tags and date."""
+        """Over the whole note, with its title, aliases, folder, tags and date."""
         return self._by_passage(self._pool.note_scale(self._query.notes.weights(self._pool.notes).sum(axis=0)))
 
     def note_meaning(self) -> Array:

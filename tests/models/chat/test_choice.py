@@ -132,6 +132,4 @@ assert not {"numpy", "httpx2", "jinja2", "llama_cpp", "huggingface_hub"} & set(s
 sys.modules["llama_cpp"] = None
 open_model(choice)
 """
-    assert (
-        "enzyme-digest[local]" in subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr
-    )
+    assert ".[local]" in subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr
