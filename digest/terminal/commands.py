@@ -6,9 +6,9 @@ from datetime import datetime
 
 from digest.context import COMPACT_AT
 from digest.prompts import render
-from digest.session import INTERRUPTED, Session
+from digest.session import Session
 from digest.tools.writing import create_note
-from enzyme.errors import EnzymeError
+from enzyme.errors import INTERRUPTED, EnzymeError
 
 
 def handle_line(session: Session, line: str) -> bool:

@@ -25,7 +25,7 @@ from enzyme.search.scope import Scope
 from enzyme.vault.location import index_path
 
 QUESTIONS = 3
-EXCERPT_BYTES = 240
+EXCERPT_BYTES = 200
 MAX_REPLY_TOKENS = 160
 PUBLISH_SECONDS = 15
 SCHEMA = {
@@ -33,8 +33,8 @@ SCHEMA = {
     "properties": {
         "questions": {
             "type": "array",
-            # Starts with a letter and ends at its first question mark.
-            "items": {"type": "string", "pattern": r'^[^\x00-@\[\\\]{}][^"\\\n?？؟]+[?？؟]$'},
+            # From a letter to the first question mark. A comma would let a small model run two questions together.
+            "items": {"type": "string", "pattern": r'^[^\x00-@\[\\\]{}][^"\\\n,?？؟]+[?？؟]$'},
             "minItems": QUESTIONS,
             "maxItems": QUESTIONS,
         }
