@@ -47,7 +47,7 @@ class Embedding:
         self, keys: Array, texts: dict[int, str], old: Tables | None, saved: workspace.Unfinished
     ) -> Vectors:
         """For sorted keys: from the old index, else from an interrupted run, else from the embedder."""
-        width = old.vectors.codes.shape[1] if old else len(self.embedder.query("width"))
+        width = old.vectors.codes.shape[1] if old else self.codes(["width"]).shape[1]
         codes, missing = np.empty((len(keys), width), np.uint8), np.ones(len(keys), bool)
         if old and len(old.vector_key):
             rows, found = locate(old.vector_key, keys)

@@ -2,7 +2,6 @@
 
 import threading
 import unicodedata
-from collections.abc import Iterator
 from functools import lru_cache
 
 import regex
@@ -12,6 +11,8 @@ import xxhash
 from enzyme.search.english import BASE_FORMS, STOPWORDS
 
 MAX_WORD_CHARACTERS = 80
+
+Word = tuple[str, tuple[str, ...]]  # as written, and its terms
 
 _PAIRED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー"
 _TRIPLED = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
@@ -38,20 +39,18 @@ def term_ids(text: str) -> list[int]:
     return [term for chunk in text.split() for term in _chunk_ids(chunk)]
 
 
-def words(text: str) -> list[tuple[str, tuple[str, ...]]]:
-    """Each word as written, with its terms."""
-    return [
-        (match[0], _terms(match)) for match in _WORD.finditer(unicodedata.normalize("NFKC", text).replace("’", "'"))
-    ]
+def words(text: str) -> list[Word]:
+    return [word for chunk in text.split() for word in _known_chunk_words(chunk)]
 
 
-def nameable_words(text: str) -> Iterator[tuple[str, str]]:
+def nameable_words(text: str) -> list[tuple[str, str]]:
     """Terms fit to be shown to a person, each with its spelling: plain words, and pairs of Chinese characters."""
-    for word, terms in words(text):
-        if len(terms) == 1 and len(word) > 2 and word.isalpha():
-            yield terms[0], word
-        elif not word.isascii():
-            yield from ((term, term) for term in terms if _HAN_PAIR.fullmatch(term))
+    return [
+        (term, word if len(terms) == 1 else term)
+        for word, terms in words(text)
+        for term in terms
+        if (len(terms) == 1 and len(word) > 2 and word.isalpha()) or (not term.isascii() and _HAN_PAIR.fullmatch(term))
+    ]
 
 
 @lru_cache(maxsize=1 << 16)
@@ -71,9 +70,17 @@ def mention_term(name: str) -> int:
     return term_id("mention " + name_key(name))
 
 
+def _chunk_words(chunk: str) -> list[Word]:
+    matches = _WORD.finditer(unicodedata.normalize("NFKC", chunk).replace("’", "'"))
+    return [(match[0], _terms(match)) for match in matches]
+
+
+_known_chunk_words = lru_cache(maxsize=1 << 14)(_chunk_words)
+
+
 @lru_cache(maxsize=1 << 18)
 def _chunk_ids(chunk: str) -> tuple[int, ...]:
-    return tuple(term_id(term) for _, terms in words(chunk) for term in terms)
+    return tuple(term_id(term) for _, terms in _chunk_words(chunk) for term in terms)
 
 
 def _terms(match: "regex.Match[str]") -> tuple[str, ...]:

@@ -194,7 +194,7 @@ def test_relevance_on_the_example_vault(example_vault):
     index = enzyme.Index.open(example_vault)
     queries = [json.loads(line) for line in Path(__file__).with_name("example_queries.jsonl").read_text().splitlines()]
     facts, themes = ([query for query in queries if query["kind"] == kind] for kind in ("fact", "theme"))
-    assert mean(ndcg10(paths(index.catalyze(it["query"])), it["relevant"]) for it in facts) >= 0.75
-    assert mean(ndcg10(paths(index.catalyze(it["query"])), it["relevant"]) for it in themes) >= 0.3
+    assert mean(ndcg10(paths(index.catalyze(it["query"])), it["relevant"]) for it in facts) >= 0.8
+    assert mean(ndcg10(paths(index.catalyze(it["query"])), it["relevant"]) for it in themes) >= 0.33
     packed = [[(hit.file_path, hit.content) for hit in index.catalyze(it["query"], budget=500).results] for it in facts]
-    assert mean(evidence(shown, it["evidence"], 500) for shown, it in zip(packed, facts, strict=True)) >= 0.7
+    assert mean(evidence(shown, it["evidence"], 500) for shown, it in zip(packed, facts, strict=True)) >= 0.83

@@ -30,7 +30,7 @@ WEIGHTS = {
     "exact": 20.0,
 }
 CENTRING = 0.3  # how much of what every passage shares is taken out of the query's vector
-# Each search nominates more as the vault grows, which keeps the top ten within 2% of what scoring everything gives.
+# Each search nominates more as the vault grows, to stay close to what scoring everything gives.
 LEAST_PASSAGES, PASSAGES_PER_NOMINEE = 48, 1500
 LEAST_NOTES, NOTES_PER_NOMINEE = 24, 160
 PASSAGES_OF_A_NOMINATED_NOTE = 4

@@ -18,6 +18,7 @@ ANSWER_SHARE = 0.4
 KEYWORD_BEFORE, KEYWORD_AFTER = 0.6, 0.4
 USUAL_SEPARATION = 4
 GOOD_COVERAGE = 0.5
+MOST_VECTOR_BOOST = 5
 FEEDBACK_NOTES = 3
 ENOUGH_BACKLINKS = 10
 DATE_FADES_IN_DAYS = 7
@@ -38,7 +39,7 @@ class Signals:
         # Vectors count for more when one passage stands out by them, and when no passage has most of the keywords.
         clarity = min(2.0, max(0.5, pool.scale.separation(self.cosines) / USUAL_SEPARATION))
         keyword_doubt = meaning.trust * max(0.0, 1 - self._best_coverage / GOOD_COVERAGE)
-        self.vector_weight = meaning.trust * clarity / max(0.2, 1 - keyword_doubt)
+        self.vector_weight = meaning.trust * clarity / max(1 / MOST_VECTOR_BOOST, (1 - keyword_doubt) ** 2)
         # The mean of a note about many things, like a day's journal, says little about any of them.
         self._focus = (tables.note_focus[pool.notes] / np.float32(255)) ** 2
         self._note_vectors = tables.note_vectors.at(pool.notes)
