@@ -2,10 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from functools import cached_property
 from pathlib import PurePosixPath
-from typing import Any, NamedTuple
 
 import numpy as np
 from tokenizers import Tokenizer, Truncation
@@ -16,37 +13,45 @@ from enzyme.models.embedder.source import GRAPHS, TOKENIZER, Source
 from enzyme.system import usable_cores
 
 _TEXTS_PER_TASK = 16
-_QUERY_THREADS = 2
 _CHARACTERS_PER_FAMILIAR_TOKEN = 4
 _MULTILINGUAL_VOCABULARY = 100_000
 
 
-class _Graph(NamedTuple):
-    session: Any
-    inputs: list[str]
-    output: str
-
-
 class OnnxEmbedder(Embedder):
     def __init__(self, source: Source) -> None:
-        self.identity, self._files = source.identity, source.files
-        with self._loading():
+        # The runtime reports usage to its maker unless this is set before it loads.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        import onnxruntime
+
+        self.identity = source.identity
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # one text per core beats one text across cores
+        options.log_severity_level = 4
+        try:
+            graph = next(name for name in GRAPHS if name in source.files)
+            if weights := source.files.get(f"{graph}_data"):
+                name = f"{PurePosixPath(graph).name}_data"
+                options.add_external_initializers_from_files_in_memory([name], [weights], [len(weights)])
+            self._session = onnxruntime.InferenceSession(source.files[graph], options, ["CPUExecutionProvider"])
             tokenizer = Tokenizer.from_str(source.files[TOKENIZER].decode())
             tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=self.identity.max_tokens)
             self._tokenizer = tokenizer.compile()
+        except Exception as error:  # the runtime's errors share no narrower base
+            cause = str(error).partition("\n")[0]
+            raise EnzymeError(f"Cannot load the embedder {self.identity.name}: {cause}. Fetch it again.") from None
+        self._inputs = [node.name for node in self._session.get_inputs()]
+        outputs = [node.name for node in self._session.get_outputs()]
+        self._outputs = ["sentence_embedding" if "sentence_embedding" in outputs else outputs[0]]
 
     def embed_in_batches(self, texts: Sequence[str]) -> Iterator[Floats]:
-        graph = self._for_passages
-
-        def embed_each(texts: Sequence[str]) -> Floats:
-            # Never one padded batch: int8 activations are scaled per call, so batch-mates would change a vector.
-            return unit(np.array([self._embed(graph, text, {}) for text in texts]))
-
-        tasks = (texts[start : start + _TEXTS_PER_TASK] for start in range(0, len(texts), _TEXTS_PER_TASK))
+        tasks = [texts[start : start + _TEXTS_PER_TASK] for start in range(0, len(texts), _TEXTS_PER_TASK)]
+        if len(tasks) <= 1:
+            yield from map(self._embed_each, tasks)
+            return
         from concurrent.futures import ThreadPoolExecutor
 
         with ThreadPoolExecutor(usable_cores()) as pool:
-            yield from pool.map(embed_each, tasks)
+            yield from pool.map(self._embed_each, tasks)
 
     def query(self, text: str, muted: Mapping[str, float] | None = None) -> Floats:
         weights = {
@@ -54,7 +59,7 @@ class OnnxEmbedder(Embedder):
             for word, weight in (muted or {}).items()
             for token in self._tokenizer.encode(f" {word}", add_special_tokens=False).ids
         }
-        return unit(self._embed(self._for_queries, self.identity.query_prefix + text, weights))
+        return unit(self._embed(self.identity.query_prefix + text, weights))
 
     def fluency(self, text: str) -> float:
         if self._tokenizer.get_vocab_size() >= _MULTILINGUAL_VOCABULARY:
@@ -64,46 +69,17 @@ class OnnxEmbedder(Embedder):
         known = min(len(text), len(self._tokenizer.decode(tokens)))
         return min(1.0, known / max(1, len(tokens)) / _CHARACTERS_PER_FAMILIAR_TOKEN)
 
-    @cached_property
-    def _for_passages(self) -> _Graph:
-        return self._load(threads=1)  # a text to each core beats each text across all cores
+    def _embed_each(self, texts: Sequence[str]) -> Floats:
+        # Never one padded batch: int8 activations are scaled per call, so batch-mates would change a vector.
+        return unit(np.array([self._embed(text) for text in texts]))
 
-    @cached_property
-    def _for_queries(self) -> _Graph:
-        return self._load(threads=min(_QUERY_THREADS, usable_cores()))
-
-    def _load(self, threads: int) -> _Graph:
-        # The runtime reports usage to its maker unless this is set before it loads.
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        import onnxruntime
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = threads, 4
-        with self._loading():
-            file = next(name for name in GRAPHS if name in self._files)
-            if weights := self._files.get(f"{file}_data"):
-                name = f"{PurePosixPath(file).name}_data"
-                options.add_external_initializers_from_files_in_memory([name], [weights], [len(weights)])
-            session = onnxruntime.InferenceSession(self._files[file], options, ["CPUExecutionProvider"])
-        outputs = [node.name for node in session.get_outputs()]
-        output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
-        return _Graph(session, [node.name for node in session.get_inputs()], output)
-
-    @contextmanager
-    def _loading(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:  # the runtime's errors share no narrower base
-            cause = str(error).partition("\n")[0]
-            raise EnzymeError(f"Cannot load the embedder {self.identity.name}: {cause}. Fetch it again.") from None
-
-    def _embed(self, graph: _Graph, text: str, token_weights: dict[int, float]) -> Floats:
+    def _embed(self, text: str, token_weights: dict[int, float] | None = None) -> Floats:
         tokens = self._tokenizer.encode(text).ids
         ids = np.array([tokens], np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        if "position_ids" in graph.inputs:
+        if "position_ids" in self._inputs:
             feed["position_ids"] = np.arange(ids.size)[None]
-        states = graph.session.run([graph.output], {name: feed[name] for name in graph.inputs if name in feed})[0][0]
+        states = self._session.run(self._outputs, {name: feed[name] for name in self._inputs if name in feed})[0][0]
         if states.ndim == 2 and self.identity.pooling != "mean":
             states = states[0 if self.identity.pooling == "cls" else -1]
         elif states.ndim == 2 and token_weights:
