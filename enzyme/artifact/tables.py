@@ -13,7 +13,7 @@ from enzyme.artifact.container import Container, Damaged, write_container
 from enzyme.artifact.ragged import Array, offsets_of
 from enzyme.artifact.records import EMBEDDER_FILES, CatalystSet, EntityType, Header, NoteRecord, Report
 from enzyme.vault.links import link_name
-from enzyme.vault.policy import fold
+from enzyme.vault.policy import Policy, fold
 
 ENTITY_TYPES: tuple[EntityType, ...] = get_args(EntityType)
 CREATED, MODIFIED = 0, 1
@@ -101,6 +101,9 @@ class Tables:
     def record(self, note: int) -> NoteRecord:
         record: NoteRecord = self.container.unpack(self.note_record[note].data, NoteRecord)
         return record
+
+    def has_allowed_tags(self, note: int, policy: Policy) -> bool:
+        return not policy.excluded_tags or policy.allows_tags(self.record(note))
 
     def entities_of(self, note: int) -> list[int]:
         places = np.flatnonzero(self.entity_notes.values == note)

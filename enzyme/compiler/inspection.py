@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from enzyme.errors import EnzymeError
-from enzyme.vault.files import note_name
+from enzyme.vault.files import link_path
 from enzyme.vault.links import LinkResolver, link_name
 from enzyme.vault.note import Link, Note, Passage
 from enzyme.vault.policy import Policy
@@ -81,7 +81,7 @@ def _read(scan: Scan, paths: list[str]) -> Iterator[Note]:
 def _as_link(vault: Path, name: str) -> str:
     if os.path.isfile(name) and Path(name).resolve().is_relative_to(vault):
         name = Path(name).resolve().relative_to(vault).as_posix()
-    return name[: name.rfind("/") + 1] + note_name(name)
+    return link_path(name)
 
 
 def _indexed_notes(file: Path, name: str | None) -> Iterator[Note]:

@@ -101,7 +101,7 @@ class _Update:
         changed = []
         for path, file in sorted(self._scan.files.items()):
             if (note := known.get((path, file.content_hash))) is not None:
-                if not has_new_rules or self._tags_allowed(old, note):
+                if not has_new_rules or old.has_allowed_tags(note, self._scan.policy):
                     self._rows[path] = (Row(0, note), file.day)
             elif report.skipped_hashes.get(path) == file.content_hash and path in report.skipped:
                 self._skip(path, report.skipped[path], file.content_hash)
@@ -143,12 +143,8 @@ class _Update:
             if old and (path in unreadable or path.startswith(folders)) and self._scan.policy.allows(path):
                 if self._embedding.is_new:
                     raise EnzymeError(f"Cannot read {path}, so cannot embed it anew. Retry when it can be read.")
-                if self._tags_allowed(old, note):
+                if old.has_allowed_tags(note, self._scan.policy):
                     self._rows[path] = (Row(0, note), old.note_days[note, MODIFIED])
-
-    def _tags_allowed(self, old: Tables, note: int) -> bool:
-        policy = self._scan.policy
-        return not policy.excluded_tags or policy.allows_tags(old.record(note))
 
     def _skip(self, path: str, reason: str, content_hash: int) -> None:
         self._report.skipped[path], self._report.skipped_hashes[path] = reason, content_hash

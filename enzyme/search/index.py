@@ -23,7 +23,7 @@ from enzyme.search.related import related_notes
 from enzyme.search.results import Findings, NoteText, Petri, RelatedNote
 from enzyme.search.scope import Scope
 from enzyme.search.terms import name_term
-from enzyme.vault.files import note_name
+from enzyme.vault.files import link_path, note_name
 from enzyme.vault.links import LinkResolver
 from enzyme.vault.location import index_and_vault
 from enzyme.vault.policy import fold
@@ -111,7 +111,7 @@ class Index:
                 if same(spelling) in (listed := [same(path) for path in paths]):
                     return int(notes[listed.index(same(spelling))])
             names = [[record.title, *record.aliases] for record in map(tables.record, notes)]
-            target = spelling[: spelling.rfind("/") + 1] + note_name(spelling)
+            target = link_path(spelling)
             if (at := LinkResolver(paths, names).resolve(target, "")) is not None:
                 return int(notes[at])
         raise EnzymeError(

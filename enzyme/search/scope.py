@@ -56,10 +56,7 @@ class Scope:
         return any(map(self.shows, notes))
 
     def _allows(self, policy: Policy, note: int) -> bool:
-        if not policy.allows(self._tables.note_path.text(note)):
-            return False
-        record = self._tables.record(note) if policy.excluded_tags else None
-        return not record or policy.allows_tags(record)
+        return policy.allows(self._tables.note_path.text(note)) and self._tables.has_allowed_tags(note, policy)
 
     def _read_stamps(self) -> list[tuple[int, int] | None]:
         return [_stamp(path) for path in self._watched]

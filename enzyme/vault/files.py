@@ -31,6 +31,11 @@ def content_hash(content: bytes) -> int:
     return xxhash.xxh3_64_intdigest(content)
 
 
+def link_path(path: str) -> str:
+    """What a link with folders calls the note at `path`."""
+    return path[: path.rfind("/") + 1] + note_name(path)
+
+
 def note_name(path: str) -> str:
     """What a link calls the note at `path`: its file name, less a Markdown suffix."""
     name = path.rpartition("/")[2]
