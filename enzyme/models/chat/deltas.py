@@ -23,7 +23,7 @@ class _PartialCall:
 class Completion:
     """`read` yields the visible text; the attributes then hold the rest.
 
-    `thinking` holds the text back until </think>, for a server whose template has been seen to open the thought.
+    `thinking` holds the text back until </think>, for a server whose template may open the thought.
     """
 
     def __init__(self, connection: Connection, *, thinking: bool = False) -> None:
@@ -47,11 +47,8 @@ class Completion:
             raise self._connection.broken("it is not a chat completion") from None
         if self.finish_reason in ("", "error"):
             raise self._connection.broken("the stream ended early")
-        if self.began_in_thought and self.finish_reason == "stop" and self.markup.is_in_first_thought:
-            self.began_in_thought = False  # no </think> came, so what was held back is the answer
-            self.markup.end()
-            held, self.markup = self.markup.reasoning, MarkupFilter()
-            yield self.markup.feed(held)
+        if self.finish_reason != "length":  # no </think> came, so what was held back is the answer
+            yield self._release()
         self.began_in_thought |= self.markup.began_in_thought
         yield self.markup.end()
 
@@ -90,7 +87,15 @@ class Completion:
         self.reasoning_details += delta.get("reasoning_details") or []
         for fragment in delta.get("tool_calls") or []:
             self._extend_call(fragment)
-        return self.markup.feed(encodable(delta.get("content") or delta.get("refusal") or ""))
+        released = self._release() if self.reasoning else ""  # this server sets reasoning apart itself
+        return released + self.markup.feed(encodable(delta.get("content") or delta.get("refusal") or ""))
+
+    def _release(self) -> str:
+        if not (self.began_in_thought and self.markup.is_in_first_thought):
+            return ""
+        self.markup.end()
+        held, self.markup, self.began_in_thought = self.markup.reasoning, MarkupFilter(), False
+        return self.markup.feed(held)
 
     def _extend_call(self, fragment: Json) -> None:
         index, call_id, function = fragment.get("index"), str(fragment.get("id") or ""), fragment.get("function") or {}

@@ -58,7 +58,6 @@ class EndpointModel(ChatModel):
         self._defuse = Defuser()
         self._refused: set[str] = set()
         self._undercount = 1.0
-        self._begins_in_thought = False
         self._warming: Thread | None = None
         retries = Retries(Event(), lambda text: print(text, file=sys.stderr))
         while True:
@@ -69,6 +68,7 @@ class EndpointModel(ChatModel):
                 retries.pause_or_raise(error)
         self.name = self._server.model
         self.calls_tools = self._server.calls_tools
+        self._begins_in_thought = self._server.opens_thought
 
     def reply(
         self, messages: Sequence[Message], tools: Sequence[ToolSpec], *, max_tokens: int, may_call: bool, stop: Event

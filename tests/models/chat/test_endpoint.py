@@ -16,8 +16,8 @@ LLAMA_SERVER = {"/props": {"default_generation_settings": {"n_ctx": 6000}}}
 
 
 @contextmanager
-def serving(script, pages=None, **options):
-    with ScriptedServer(script, pages) as server, open_model(choose_model("m", server.url), **options) as model:
+def serving(script, pages=None, name="m", **options):
+    with ScriptedServer(script, pages) as server, open_model(choose_model(name, server.url), **options) as model:
         yield server, model
 
 
@@ -46,6 +46,30 @@ def test_only_the_answer_shows(response):
     with serving([response]) as (_, model):
         shown, reply = ask(model)
     assert shown == reply.message.content == "Yes."
+
+
+@pytest.mark.parametrize(
+    ("name", "pages", "rendered"),
+    [
+        ("m", {"/props": LLAMA_SERVER["/props"] | {"chat_template": "<think>"}}, [{"prompt": "assistant\n<think>\n"}]),
+        ("m", {"/v1/models": {"data": [{"id": "m", "root": "DeepSeek-R1-Distill", "max_model_len": 9000}]}}, []),
+        ("Qwen3.5-4B", None, []),
+    ],
+    ids=["llama-server's template", "vLLM's weights", "the name alone"],
+)
+def test_unmarked_reasoning_is_hidden_from_the_first_reply_on(name, pages, rendered):
+    with serving([*rendered, says("Let me ", "see.", "</think>", "Yes.")], pages, name) as (_, model):
+        assert ask(model)[0] == "Yes."
+
+
+def test_a_reasoning_model_streams_at_once_when_the_server_parses_its_reasoning():
+    seen = threading.Event()
+    reply = stream(delta(reasoning="hm"), delta(content="Yes"), lambda: seen.wait(5), delta(content="."), delta("stop"))
+    with serving([reply], name="QwQ-32B") as (_, model):
+        parts = model.reply(QUESTION, [], max_tokens=50, may_call=False, stop=threading.Event())
+        assert next(parts) == "Yes"
+        seen.set()
+        assert next(parts) == "."
 
 
 def test_a_server_seen_to_open_the_thought_is_held_back_until_it_stops_doing_so():
