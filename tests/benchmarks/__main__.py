@@ -4,6 +4,7 @@ import argparse
 import json
 import shutil
 import tempfile
+from contextlib import ExitStack, closing
 from functools import cache
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import enzyme
 from tests.benchmarks import answers, catalysts, interfaces, quality, scale, speed
 from tests.benchmarks.generate import generate
 from tests.benchmarks.scoring import parts
-from tests.benchmarks.timing import output, row
+from tests.benchmarks.timing import Peer, row
 from tests.support.vaults import EXAMPLE_VAULT, ROOT
 
 PARTS = ("quality", "speed", "interfaces", "ablation", "catalysts", "answers", "scale")
@@ -32,12 +33,12 @@ def labelled_sets(folder, scratch):
     return sorted(sets.iterdir())
 
 
-def main(options, scratch):
+def main(options, scratch, cleanup):
     sets = labelled_sets(options.sets, scratch)
 
     @cache
     def peer(set_folder):
-        return json.loads(output(options.peers, Path(__file__).with_name("peers.py"), set_folder).splitlines()[-1])
+        return cleanup.enter_context(closing(Peer(options.peers, set_folder)))
 
     def answer(vault, queries):
         enzyme.compile(vault, llm=False)
@@ -85,5 +86,5 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(PARTS):
         parser.error(f"unknown part {unknown.pop()}")
-    with tempfile.TemporaryDirectory() as folder:
-        main(arguments, Path(folder))
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        main(arguments, Path(folder), stack)

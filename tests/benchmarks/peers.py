@@ -3,7 +3,8 @@
     python peers.py SET_FOLDER
 
 LlamaIndex chunks (256 tokens, 20 overlapping) go into Chroma, embedded by all-MiniLM-L6-v2 through fastembed, and
-into bm25s. The hybrid fuses the two rankings by reciprocal rank. Prints one line of JSON.
+into bm25s. The hybrid fuses the two rankings by reciprocal rank. Prints one line of JSON. Then, for each line
+of input, it runs the last vault's queries again and prints their times, so that both sides can be timed in turns.
 """
 
 import json
@@ -13,7 +14,7 @@ import tempfile
 import time
 from collections import defaultdict
 from pathlib import Path
-from statistics import mean, median
+from statistics import mean
 
 import bm25s
 import chromadb
@@ -61,28 +62,33 @@ class Stack:
         return {"dense": dense, "bm25": sparse, "hybrid": sorted(fused, key=fused.get, reverse=True)}
 
 
-def main(set_folder):
+def main(set_folder, scratch):
     TextEmbedding.add_custom_model(MODEL, PoolingType.MEAN, True, ModelSource(hf=MODEL), 384)
     model = TextEmbedding(MODEL, threads=int(os.environ["CORES"]))
     model.model.tokenizer.enable_truncation(256)
-    scores, build, lookups = defaultdict(list), 0.0, []
+    scores, build = defaultdict(list), 0.0
     for vault, queries in parts(set_folder):
-        with tempfile.TemporaryDirectory() as folder:
-            started = time.perf_counter()
-            stack = Stack(vault, model, folder)
-            build += time.perf_counter() - started
-            for query in queries:
-                started = time.perf_counter()
-                rankings = stack.search(query["query"])
-                lookups.append(time.perf_counter() - started)
-                for name, ranking in rankings.items():
-                    shown = [stack.chunks[chunk] for chunk in ranking]
-                    scores[f"{name} ndcg10"].append(ndcg10([path for path, _ in shown], query["relevant"]))
-                    for budget in (500, 2000) if "evidence" in query else ():
-                        scores[f"{name} evidence@{budget}"].append(evidence(shown, query["evidence"], budget))
+        started = time.perf_counter()
+        stack = Stack(vault, model, tempfile.mkdtemp(dir=scratch))
+        build += time.perf_counter() - started
+        for query in queries:
+            for name, ranking in stack.search(query["query"]).items():
+                shown = [stack.chunks[chunk] for chunk in ranking]
+                scores[f"{name} ndcg10"].append(ndcg10([path for path, _ in shown], query["relevant"]))
+                for budget in (500, 2000) if "evidence" in query else ():
+                    scores[f"{name} evidence@{budget}"].append(evidence(shown, query["evidence"], budget))
     means = {name: round(mean(values), 3) for name, values in scores.items()}
-    print(json.dumps({"build_s": build, "lookup_ms": median(lookups) * 1e3, "scores": means}))
+    print(json.dumps({"build_s": build, "scores": means}), flush=True)
+    for _ in sys.stdin:
+        print(json.dumps([milliseconds(stack.search, query["query"]) for query in queries]), flush=True)
+
+
+def milliseconds(search, query):
+    started = time.perf_counter()
+    search(query)
+    return 1e3 * (time.perf_counter() - started)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    with tempfile.TemporaryDirectory() as temporary:
+        main(sys.argv[1], temporary)

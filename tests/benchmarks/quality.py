@@ -29,7 +29,7 @@ def scores(indexes, budgets=(500,), without=None):
 
 def run(set_folder, peer):
     for name, score in scores(list(opened(set_folder, llm=False)), (500, 2000)).items():
-        best = max(value for key, value in peer["scores"].items() if key.endswith(name))
+        best = max(value for key, value in peer.scores.items() if key.endswith(name))
         row(name, f"{score:.3f}; the best peer {best:.3f}", score > best, "beat the peers")
 
 

@@ -18,11 +18,12 @@ from tests.benchmarks.timing import (
     DIGEST,
     ENZYME,
     edit_seconds,
-    lookup_milliseconds,
+    lookup_times,
     output,
     process_seconds,
     row,
     timed,
+    typical_and_worst,
 )
 from tests.support.scripted_server import ScriptedServer
 
@@ -30,6 +31,7 @@ HERE = Path(__file__).parent
 # Clean prose leaves less to strip before embedding than a real vault's markup and boilerplate do.
 BUILD_SPEEDUP = {"hub": 16}
 OTHER_BUILD_SPEEDUP = 2.3
+TURNS = 20
 
 
 def run(set_folder, peer, scratch):
@@ -47,16 +49,19 @@ def run(set_folder, peer, scratch):
         builds.append(timed(output, ENZYME, "init", vault, "--no-llm"))
         embeddings.append(float(output(*floor, scratch / "texts.json")))
     build, embedding = median(builds), median(embeddings)
-    wanted, ratio = BUILD_SPEEDUP.get(set_folder.name, OTHER_BUILD_SPEEDUP), peer["build_s"] / build
+    wanted, ratio = BUILD_SPEEDUP.get(set_folder.name, OTHER_BUILD_SPEEDUP), peer.build_seconds / build
     row(
-        "init --no-llm", f"{build:.1f} s; the peer {peer['build_s']:.1f} s, {ratio:.1f}x", ratio >= wanted, f"{wanted}x"
+        "init --no-llm",
+        f"{build:.1f} s; the peer {peer.build_seconds:.1f} s, {ratio:.1f}x",
+        ratio >= wanted,
+        f"{wanted}x",
     )
     ratio = build / embedding
     row("  against embedding alone", f"{embedding:.1f} s, {ratio:.2f}x", None if is_hub else ratio <= 1.25, "1.25x")
 
-    typical, worst = lookup_milliseconds(enzyme.Index.open(vault), queries)
-    ratio = peer["lookup_ms"] / typical
-    figure = f"{typical:.2f} ms (p99 {worst:.1f}); the peer {peer['lookup_ms']:.1f} ms, {ratio:.1f}x"
+    (typical, worst), (peers, _) = lookups_in_turns(enzyme.Index.open(vault), queries, peer)
+    ratio = peers / typical
+    figure = f"{typical:.2f} ms (p99 {worst:.1f}); the peer {peers:.1f} ms, {ratio:.1f}x"
     row("warm catalyze", figure, ratio >= 3 if is_hub else ratio >= 2, "3x" if is_hub else "2x")
 
     search = process_seconds(ENZYME, "catalyze", queries[0]["query"], "-p", vault)
@@ -84,3 +89,14 @@ def run(set_folder, peer, scratch):
     row("--help", f"{process_seconds(ENZYME, '--help'):.3f} s")
     size, text = (vault / ".enzyme/index.enzyme").stat().st_size, sum(it.stat().st_size for it in vault.rglob("*.md"))
     row("index size", f"{size / 1e6:.1f} MB, {size / text:.2f}x the text", size <= 2 * text if is_hub else None, "2x")
+
+
+def lookups_in_turns(index, queries, peer):
+    """A shared machine's speed drifts by a third within minutes, so the two sides alternate."""
+    ours, theirs = [], []
+    lookup_times(index, queries)
+    for _ in range(TURNS):
+        for times, run_all in ((theirs, peer.lookup_times), (ours, lambda: lookup_times(index, queries))):
+            time.sleep(0.2)  # the other side's threads spin for a moment
+            times += run_all()
+    return typical_and_worst(ours), typical_and_worst(theirs)

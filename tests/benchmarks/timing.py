@@ -1,11 +1,13 @@
 """Clocks, and the lines of the report."""
 
+import json
 import os
 import subprocess
 import sys
 import time
 from pathlib import Path
 from statistics import median
+from subprocess import PIPE
 
 from enzyme.system import usable_cores
 
@@ -48,13 +50,36 @@ def seconds_and_megabytes(*command):
     return time.perf_counter() - started, peak / (1 << 20 if sys.platform == "darwin" else 1 << 10)
 
 
+def lookup_times(index, queries):
+    """Milliseconds from each query's text to its excerpts."""
+    return [1e3 * timed(index.catalyze, query["query"]) for query in queries]
+
+
+def typical_and_worst(times):
+    """The median and the 99th percentile."""
+    return median(times), sorted(times)[len(times) * 99 // 100]
+
+
 def lookup_milliseconds(index, queries):
-    """The median and the 99th percentile, warm, from query text to excerpts."""
-    texts = [query["query"] for query in queries]
-    for text in texts:
-        index.catalyze(text)
-    times = sorted(1e3 * timed(index.catalyze, text) for text in texts * (1 + 400 // len(texts)))
-    return median(times), times[len(times) * 99 // 100]
+    lookup_times(index, queries)
+    return typical_and_worst(lookup_times(index, queries * (1 + 400 // len(queries))))
+
+
+class Peer:
+    """peers.py, built on one set and kept running."""
+
+    def __init__(self, python, set_folder):
+        command = [python, Path(__file__).with_name("peers.py"), set_folder]
+        self._process = subprocess.Popen(command, env=ENVIRONMENT, stdin=PIPE, stdout=PIPE, text=True, bufsize=1)
+        built = json.loads(self._process.stdout.readline())
+        self.build_seconds, self.scores = built["build_s"], built["scores"]
+
+    def lookup_times(self):
+        self._process.stdin.write("\n")
+        return json.loads(self._process.stdout.readline())
+
+    def close(self):
+        self._process.communicate()
 
 
 def edit_seconds(vault, runs=3):
