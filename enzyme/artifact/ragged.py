@@ -1,6 +1,7 @@
 """Rows of unequal length, held as two flat arrays."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Any, SupportsIndex
 
 import numpy as np
@@ -54,7 +55,12 @@ class Ragged:
         return np.asarray(self.offsets[rows + 1] - self.offsets[rows])
 
     def text(self, row: SupportsIndex) -> str:
-        return self[row].tobytes().decode(errors="replace")
+        at = row.__index__()
+        return str(self._bytes[self.offsets.item(at) : self.offsets.item(at + 1)], "utf-8", "replace")
+
+    @cached_property
+    def _bytes(self) -> memoryview:
+        return self.values.data
 
     def all_bytes(self) -> list[bytes]:
         flat, bounds = self.values.tobytes(), self.offsets.tolist()
@@ -76,13 +82,15 @@ def ranges(starts: Array, sizes: Array) -> Array:
 
 def distinct(values: Array) -> Array:
     """Sorted, without repeats. Several times faster than `np.unique`, which hashes."""
-    ordered = np.sort(values)
+    ordered = values.flatten()
+    ordered.sort()
     return ordered.compress(starts_of_runs(ordered))
 
 
 def starts_of_runs(ordered: Array) -> Array:
     """True where a value differs from the one before."""
-    starts = np.ones(len(ordered), bool)
+    starts = np.empty(len(ordered), bool)
+    starts[:1] = True
     np.not_equal(ordered[1:], ordered[:-1], out=starts[1:])
     return starts
 
@@ -93,6 +101,11 @@ def locate(ordered: Array, wanted: Array) -> tuple[Array, Array]:
         return np.zeros(len(wanted), np.intp), np.zeros(len(wanted), bool)
     positions = ordered[:-1].searchsorted(wanted)
     return positions, ordered.take(positions) == wanted
+
+
+def highest(values: Array) -> float:
+    """Twice as fast as `max` on the short arrays of a search."""
+    return float(values.item(values.argmax()))
 
 
 def largest(scores: Array, count: int) -> Array:

@@ -8,18 +8,20 @@ from typing import Any
 import faiss
 import numpy as np
 
-from enzyme.artifact.ragged import Array, largest
+from enzyme.artifact.ragged import Array, highest
 
 SCALE = 127
 ZERO = 128
 # From this many vectors on, a scan of one bit a dimension picks a shortlist, which is then scored exactly.
-SHORTLIST_FROM = 12_000
-SHORTLIST_FACTOR = 6
+SHORTLIST_FROM = 5_000
+SHORTLIST_FACTOR = 4
 
 _EXACT, _SIGNS = b"IxSQ", b"IPfs"  # faiss's tags for the only two index types that are ever read
 _BYTES = faiss.ScalarQuantizer.QT_8bit_direct_signed
-_ROWS_AT_ONCE = 512  # as floats, these stay in the processor's cache
+_ROWS_AT_ONCE = 192  # as floats, these stay in the processor's cache
 _BLOCK = 32
+_LEAST_SOUGHT = 32  # a shorter shortlist is no faster, and misses more
+_WIDEN = faiss.IndexRefineSearchParameters(k_factor=SHORTLIST_FACTOR)
 
 
 def quantise(vectors: Array) -> Array:
@@ -43,7 +45,7 @@ class Vectors:
         if shape != (_BYTES, index.d, index.d, index.d, size) or not index.is_trained or index.d < 1:
             raise ValueError("its vectors have the wrong shape")
         self.codes = exact[len(exact) - size :].reshape(index.ntotal, index.d)
-        self._shortlister = self._read_signs() if len(signs) else None
+        self._shortlister = faiss.IndexRefine(self._read_signs(), index) if len(signs) else None
 
     @classmethod
     def of_codes(cls, codes: Array) -> "Vectors":
@@ -56,25 +58,26 @@ class Vectors:
     def __len__(self) -> int:
         return len(self.codes)
 
-    def at(self, rows: Array | slice | int) -> Array:
-        return dequantise(self.codes[rows])
+    def at(self, rows: Array | int) -> Array:
+        return dequantise(self.codes.take(rows, axis=0))
 
     def similarities(self, query: Array, rows: Array) -> Array:
         products = np.empty(len(rows), np.float32)
         for start in range(0, len(rows), _ROWS_AT_ONCE):
             span = slice(start, start + _ROWS_AT_ONCE)
             np.dot(self.codes.take(rows[span], axis=0).astype(np.float32), query, out=products[span])
-        return np.asarray((products - ZERO * query.sum()) / SCALE)
+        return np.asarray((products - ZERO * np.add.reduce(query)) / SCALE)
 
     def nearest(self, query: Array, count: int, allowed: Array | None = None) -> Array:
         """The rows nearest to `query`, best first, among those that the `allowed` mask lets through."""
-        if self._shortlister and (allowed is None or allowed.mean() > 0.5):
-            rows = _search(self._shortlister, query, count * SHORTLIST_FACTOR)
-            rows = rows if allowed is None else rows[allowed[rows]]
-            if len(rows) >= count:
-                return np.asarray(rows[largest(self.similarities(query, rows), count)])
         # faiss truncates the query to whole numbers, so it is scaled to their full range first.
-        whole = np.rint(query * (SCALE / max(np.abs(query).max(), 1e-9)))
+        whole = np.rint(query * (SCALE / max(highest(np.abs(query)), 1e-9)))
+        if self._shortlister and allowed is None:
+            return _search(self._shortlister, whole, max(count, _LEAST_SOUGHT), _WIDEN)[:count]
+        if self._shortlister and allowed is not None and allowed.mean() > 0.5:
+            rows = _search(self._shortlister, whole, max(count, _LEAST_SOUGHT) * 2, _WIDEN)
+            if len(rows := rows[allowed[rows]]) >= count:
+                return np.asarray(rows[:count])
         if allowed is None:
             return _search(self._index, whole, count)
         bitmap = np.packbits(allowed, bitorder="little")

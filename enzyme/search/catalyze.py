@@ -1,7 +1,5 @@
 """A query's whole journey: parse, narrow, rank, pick, and say how well the vault knows the topic."""
 
-from collections import Counter
-from collections.abc import Callable
 from datetime import date
 from functools import cached_property
 
@@ -9,8 +7,8 @@ import numpy as np
 
 from enzyme.artifact.ragged import Array
 from enzyme.artifact.tables import CREATED, Tables
-from enzyme.models.embedder.base import Embedder
 from enzyme.search import excerpts
+from enzyme.search.asked import Asked
 from enzyme.search.filters import Filters, between
 from enzyme.search.query import Query, parse_query
 from enzyme.search.ranking.pool import Allowed
@@ -29,20 +27,20 @@ _LEADING_ENTITIES, _BROADEST_ENTITY = 100, 500
 class Searcher:
     """Serves one state of the exclusion rules."""
 
-    def __init__(self, tables: Tables, scope: Scope, ranker: Ranker, embedder: Callable[[], Embedder]) -> None:
-        self.tables, self.scope, self.ranker, self._embedder = tables, scope, ranker, embedder
+    def __init__(self, tables: Tables, scope: Scope, ranker: Ranker) -> None:
+        self.tables, self.scope, self.ranker = tables, scope, ranker
 
     def catalyze(
-        self, text: str, limit: int | None, budget: int | None, filters: Filters, explain: bool, today: date
+        self, asked: Asked, limit: int | None, budget: int | None, filters: Filters, explain: bool, today: date
     ) -> Findings:
-        tables, ranker = self.tables, self.ranker
+        tables, ranker, text = self.tables, self.ranker, asked.text
         query = parse_query(text, ranker.passage_keywords, ranker.note_keywords, today, self._newest)
         allowed, date_range = self._narrow(query, filters)
         field = self._everything if allowed is self.scope.visible else Allowed(tables, allowed)
         has_topic = bool(query.topic if date_range and date_range.strict and query.period else text.strip())
         if has_topic:
             wanted = limit or (budget // _TOKENS_PER_PASSAGE if budget else DEFAULT_LIMIT)
-            ranking = ranker.rank(query, ranker.understand(query, self._embedder()), field, wanted, self._catalysts)
+            ranking = ranker.rank(query, asked, field, wanted, self._catalysts)
         else:
             ranking = NOTHING if field is self._everything else ranker.latest_first(field, query.date_column)
 
@@ -90,7 +88,7 @@ class Searcher:
     def _result(self, pick: excerpts.Pick, ranking: Ranking, explain: bool) -> Result:
         tables = self.tables
         return Result(
-            **vars(excerpts.excerpt(tables, pick.first, pick.last, pick.byte_limit)),
+            *excerpts.excerpt_fields(tables, pick.first, pick.last, pick.byte_limit),
             similarity=round(ranking.similarities.item(pick.rank), 3),
             date=date.fromordinal(tables.note_days.item(tables.passage_note.item(pick.first), CREATED)).isoformat(),
             signals=_shares(ranking.signals[:, pick.rank]) if explain else {},
@@ -111,10 +109,12 @@ class Searcher:
 
     def _entities(self, picks: list[excerpts.Pick]) -> list[str]:
         """The leading entities that the results belong to."""
-        notes = (self.tables.passage_note.item(pick.first) for pick in picks)
-        votes = Counter(entity for note in notes for entity in self._leading_entities_of.get(note, ()))
-        shown = (entity for entity, _ in votes.most_common(_ENTITIES_NAMED) if self.scope.shows_entity(entity))
-        return [self.tables.entity_name.text(entity) for entity in shown]
+        votes: dict[int, int] = {}
+        for pick in picks:
+            for entity in self._leading_entities_of.get(self.tables.passage_note.item(pick.first), ()):
+                votes[entity] = votes.get(entity, 0) + 1
+        leading = sorted(votes, key=votes.__getitem__, reverse=True)[:_ENTITIES_NAMED]
+        return [self.tables.entity_name.text(entity) for entity in leading if self.scope.shows_entity(entity)]
 
     @cached_property
     def _leading_entities_of(self) -> dict[int, list[int]]:

@@ -8,6 +8,8 @@ from enzyme.artifact.tables import Tables
 from enzyme.search.results import Excerpt
 from enzyme.search.scope import Scope
 
+ExcerptFields = tuple[str, str, str, int, int, int | None]
+
 BYTES_PER_TOKEN = 4
 # Once the budget is nearly spent, only this many more passages are tried for size: further down is mere filler.
 _MISSES_ALLOWED = 6
@@ -69,30 +71,31 @@ def packed(tables: Tables, scope: Scope, ranked: Array, budget: int, note_limit:
     return sorted(picks, key=lambda pick: pick.rank), misses > 0
 
 
-def excerpt(tables: Tables, first: int, last: int, byte_limit: int | None = None) -> Excerpt:
-    content = "\n".join([tables.passage_text.text(passage) for passage in range(first, last + 1)])
-    line_start, _, page = tables.passage_place[first].tolist()
-    return Excerpt(
-        file_path=tables.note_path.text(tables.passage_note[first]),
-        content=content if byte_limit is None else content.encode()[:byte_limit].decode(errors="ignore"),
-        heading=tables.passage_heading.text(first),
-        line_start=line_start,
-        line_end=int(tables.passage_place[last, 1]),
-        page=page or None,
+def excerpt_fields(tables: Tables, first: int, last: int, byte_limit: int | None = None) -> ExcerptFields:
+    """To build an `Excerpt`, or anything that extends one."""
+    content = "\n".join(map(tables.passage_text.text, range(first, last + 1)))
+    places = tables.passage_place
+    return (
+        tables.note_path.text(tables.passage_note.item(first)),
+        content if byte_limit is None else content.encode()[:byte_limit].decode(errors="ignore"),
+        tables.passage_heading.text(first),
+        places.item(first, 0),
+        places.item(last, 1),
+        places.item(first, 2) or None,
     )
 
 
 def with_all_headings(tables: Tables, passage: int) -> Excerpt:
     """For reading a note through, where a heading with only another under it must not go missing."""
-    alone, above = excerpt(tables, passage, passage), tables.passage_above.text(passage)
+    alone, above = Excerpt(*excerpt_fields(tables, passage, passage)), tables.passage_above.text(passage)
     return replace(alone, heading=" > ".join([*above.split("\n"), alone.heading])) if above else alone
 
 
 def _showable(tables: Tables, scope: Scope, ranked: Array, done: dict[int, Pick]) -> Iterator[tuple[int, int, int]]:
     """Rank, passage and note, leaving out the notes that are `done` by then. Repeated text comes once."""
     seen: set[object] = set()
-    for rank, (passage, note) in enumerate(zip(ranked.tolist(), tables.passage_note[ranked].tolist(), strict=True)):
-        if note in done:
+    for rank, passage in enumerate(ranked.tolist()):
+        if (note := tables.passage_note.item(passage)) in done:
             continue
         text, heading = tables.passage_text.text(passage), tables.passage_heading.text(passage)
         # "Status: done" means something else under another heading; a whole paragraph does not.

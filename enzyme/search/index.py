@@ -14,6 +14,7 @@ from enzyme.errors import EnzymeError
 from enzyme.models.embedder.base import Embedder
 from enzyme.models.embedder.load import embedder_for
 from enzyme.models.embedder.source import Request
+from enzyme.search.asked import Asked
 from enzyme.search.catalyze import Searcher
 from enzyme.search.excerpts import with_all_headings
 from enzyme.search.filters import Filters
@@ -65,11 +66,12 @@ class Index:
         """The best passage of each of `limit` notes (10); or, with a `budget` in tokens, the best passages that fit."""
         _check_size("limit", limit, MAX_RESULTS)
         _check_size("budget", budget, MAX_BUDGET)
+        asked = Asked(query, lambda: self.embedder)
         scope = self.scope
         if not self._searcher or self._searcher.scope is not scope:
-            self._searcher = Searcher(self.tables, scope, self.ranker, lambda: self.embedder)
+            self._searcher = Searcher(self.tables, scope, self.ranker)
         filters = Filters(tags, links, folders, since, until)
-        return self._searcher.catalyze(query, limit, budget, filters, explain, today or date.today())
+        return self._searcher.catalyze(asked, limit, budget, filters, explain, today or date.today())
 
     def petri(self, query: str | None = None, *, limit: int = 12, today: date | None = None) -> Petri:
         """The leading entities, or those that have most to do with `query`."""

@@ -20,26 +20,21 @@ CANDIDATE_POSTINGS = 3000
 
 
 class Matches:
-    """Where some terms occur."""
+    """Where some terms occur. It takes a byte for each term and document, so give it few terms."""
 
     def __init__(self, index: "KeywordIndex", terms: Sequence[int]) -> None:
         self._index = index
         self._spans = index.spans(terms)
         self.frequencies = np.array([span.stop - span.start for span in self._spans], np.int64)
-        self.rarity = np.log1p((index.size - self.frequencies + 0.5) / (self.frequencies + 0.5)).astype(np.float32)
+        self.rarity = index.rarity(self.frequencies)
+        self.shares = self.rarity / max(sum(self.rarity.tolist()), 1e-6)
+        self._counts = np.zeros((len(terms), index.size), np.uint8)
+        for row, span in zip(self._counts, self._spans, strict=True):
+            row.put(index.postings.documents.values[span], index.postings.counts[span])
 
     def weights(self, documents: Array) -> Array:
-        """A row for each term and a column for each of the sorted documents: its share of their BM25 score."""
-        postings = self._index.postings
-        counts = np.zeros((len(self._spans), len(documents)), np.float32)
-        for row, span in zip(counts, self._spans, strict=True):
-            listed = postings.documents.values[span]
-            if 0 < len(listed) < len(documents):
-                columns, found = locate(documents, listed)
-                row[columns[found]] = postings.counts[span][found]
-            elif len(listed):
-                places, found = locate(listed, documents)
-                row[:] = postings.counts[span][places] * found
+        """A row for each term and a column for each of the documents: its share of their BM25 score."""
+        counts = self._counts.take(documents, axis=1).astype(np.float32)
         return self._index.saturate(counts, documents) * self.rarity[:, None]
 
     def best(self, count: int, allowed: Array | None) -> Array:
@@ -76,6 +71,12 @@ class KeywordIndex:
         starts, stops = offsets[rows] * found, offsets[rows + found] * found
         return list(map(slice, starts.tolist(), stops.tolist()))
 
+    def frequencies(self, terms: Sequence[int]) -> Array:
+        return np.array([span.stop - span.start for span in self.spans(terms)], np.int64)
+
+    def rarity(self, frequencies: Array) -> Array:
+        return np.asarray(np.log((self.size + 1) / (frequencies + 0.5)), np.float32)
+
     def documents(self, terms: Sequence[int]) -> list[Array]:
         return [self.postings.documents.values[span] for span in self.spans(terms)]
 
@@ -99,5 +100,5 @@ class KeywordIndex:
             spelled = found | spelled
         terms = [term for term, texts_with in spread.items() if texts_with > 1] or list(spread)
         here = np.array([spread[term] for term in terms]) / max(1, len(texts))
-        anywhere = (Matches(self, [term_id(term) for term in terms]).frequencies + 1) / (self.size + 1)
+        anywhere = (self.frequencies([term_id(term) for term in terms]) + 1) / (self.size + 1)
         return [spelled[terms[at]].lower() for at in largest(here * np.log(here / anywhere), count)]

@@ -8,13 +8,11 @@ import numpy as np
 
 from enzyme.artifact.ragged import Array
 from enzyme.artifact.tables import CREATED, MODIFIED
-from enzyme.errors import EnzymeError
 from enzyme.search.english import STOPWORDS
 from enzyme.search.keywords import KeywordIndex, Matches
 from enzyme.search.terms import mention_term, name_key, name_term, term_id, term_ids, words
 from enzyme.search.when import Period, find_period
 
-MAX_CHARACTERS = 20_000
 MAX_TERMS = 64  # a longer query keeps its rarest
 MAX_NAME_WORDS = 5
 # A word in this many passages, and a large share of them, says little about which one is meant.
@@ -65,23 +63,20 @@ class Meaning:
 
 
 def parse_query(text: str, passages: KeywordIndex, notes: KeywordIndex, today: date, newest: date) -> Query:
-    if len(text) > MAX_CHARACTERS:
-        raise EnzymeError(f"The query has more than {MAX_CHARACTERS:,} characters. Shorten it.")
-    text = text.encode(errors="replace").decode()
     written = words(text)
     word_of = {term: word for word, terms in written for term in terms}
     spelled = list(word_of)
-    matches = Matches(passages, [term_id(term) for term in spelled])
+    if len(spelled) > MAX_TERMS:
+        frequencies = passages.frequencies([term_id(term) for term in spelled])
+        order = np.argsort(np.where(frequencies, frequencies, passages.size + 1), kind="stable")
+        spelled = [spelled[at] for at in order[:MAX_TERMS]]
+    terms = [term_id(term) for term in spelled]
+    matches = Matches(passages, terms)
     muted = {
-        word_of[term]: float(rarity) / COMMON_BELOW_RARITY
-        for term, frequency, rarity in zip(spelled, matches.frequencies, matches.rarity, strict=True)
+        word_of[term]: rarity / COMMON_BELOW_RARITY
+        for term, frequency, rarity in zip(spelled, matches.frequencies.tolist(), matches.rarity.tolist(), strict=True)
         if frequency >= COMMON_FROM and rarity < COMMON_BELOW_RARITY and word_of[term].isalpha() and term.isascii()
     }
-    if len(spelled) > MAX_TERMS:
-        order = np.argsort(np.where(matches.frequencies, matches.frequencies, passages.size + 1), kind="stable")
-        spelled = [spelled[at] for at in order[:MAX_TERMS]]
-        matches = Matches(passages, [term_id(term) for term in spelled])
-    terms = [term_id(term) for term in spelled]
     names = _possible_names(text)
     whole, *named = notes.documents([name_term(name) for name in (text, *names)])
     period = None if len(whole) else find_period(text, today, newest)

@@ -4,7 +4,7 @@ import numpy as np
 
 from enzyme.artifact.ragged import Array, largest, locate
 from enzyme.artifact.tables import Tables
-from enzyme.search.excerpts import excerpt
+from enzyme.search.excerpts import excerpt_fields
 from enzyme.search.results import RelatedNote
 from enzyme.search.scope import Scope
 
@@ -33,7 +33,7 @@ def related_notes(tables: Tables, scope: Scope, note: int, limit: int) -> list[R
             shared = [tables.entity_name.text(it) for it, has in zip(entities, shares[:, at], strict=True) if has]
             related.append(
                 RelatedNote(
-                    **vars(excerpt(tables, passage, passage)),
+                    *excerpt_fields(tables, passage, passage),
                     similarity=round(min(1.0, float(similarities[at])), 3),
                     shared_entities=shared[:SHARED_ENTITIES],
                     linked=others[at] in linked,

@@ -25,6 +25,7 @@ class Scope:
         if self.policy and self.policy.fingerprint != tables.container.header.policy:
             allowed = np.array([self._allows(self.policy, note) for note in range(len(tables.note_hash))], bool)
             self.visible = None if allowed.all() else allowed
+        self._shows_all = self.visible is None and not (self.policy and self.policy.excluded_tags)
 
     def is_outdated(self) -> bool:
         return self._read_stamps() != self._stamps
@@ -48,7 +49,9 @@ class Scope:
 
     def shows_entity(self, entity: int) -> bool:
         """A topic is named from its notes' words, so it needs all of them; any other entity needs one."""
-        target, notes = self._tables.entity_target[entity], self._tables.entity_notes[entity]
+        if self._shows_all:
+            return True
+        target, notes = self._tables.entity_target.item(entity), self._tables.entity_notes[entity]
         if target >= 0 and not self.shows(target):
             return False
         if self._tables.kind_of(entity) == "topic":

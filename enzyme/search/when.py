@@ -35,12 +35,14 @@ class Period(NamedTuple):
     is_spelled_out: bool  # with a year or a day, so that it means the same whenever it was written
 
 
+def may_name_period(query: str) -> bool:
+    return bool(_MAY_NAME_TIME.search(query.lower()))
+
+
 def find_period(query: str, today: date, newest: date = date.max) -> Period | None:
     """A month or day with no year is the latest one that is not after today, or after the `newest` note."""
     text = query.lower()
-    if not _MAY_NAME_TIME.search(text):
-        return None
-    found = _first_phrase(text, today, newest)
+    found = may_name_period(text) and _first_phrase(text, today, newest)
     if not found:
         return None
     (first, last), (start, stop) = found

@@ -1,7 +1,7 @@
 """What every embedder offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from enzyme.models.embedder.source import Identity
 
 Floats = NDArray[np.float32]
+# Waits for a query's vector. It is given the words that weigh less than 1, if the embedder can tell words apart.
+PendingQuery = Callable[[Mapping[str, float]], Floats]
 
 PROBE_TEXT = "A heron waits by the weir while the ledger is balanced."
 _SAME_PROBE_COSINE = 0.95
@@ -24,10 +26,11 @@ class Embedder(ABC):
     def passages(self, texts: Sequence[str]) -> Iterator[Floats]:
         return self.embed_in_batches([self.identity.passage_prefix + text for text in texts])
 
-    def query(self, text: str, muted: Mapping[str, float] | None = None) -> Floats:
-        """`muted` gives words a weight under 1, where the embedder can tell words apart."""
-        (batch,) = self.embed_in_batches([self.identity.query_prefix + text])
-        return batch.ravel()
+    def begin_query(self, text: str) -> PendingQuery:
+        return lambda _: next(self.embed_in_batches([self.identity.query_prefix + text])).ravel()
+
+    def query(self, text: str) -> Floats:
+        return self.begin_query(text)({})
 
     def fluency(self, text: str) -> float:
         """How well it knows the language of `text`, from 0 to 1."""

@@ -2,16 +2,23 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import PurePosixPath
+from queue import SimpleQueue
 
 import numpy as np
+from numpy.typing import NDArray
 from tokenizers import Tokenizer, Truncation
 
 from enzyme.errors import EnzymeError
-from enzyme.models.embedder.base import Embedder, Floats, unit
+from enzyme.models.embedder.base import Embedder, Floats, PendingQuery, unit
 from enzyme.models.embedder.source import GRAPHS, TOKENIZER, Source
 from enzyme.system import usable_cores
 
+Feed = dict[str, NDArray[np.int64]]
+
+_INPUTS = ("input_ids", "attention_mask", "token_type_ids", "position_ids")
 _TEXTS_PER_TASK = 16
 _CHARACTERS_PER_FAMILIAR_TOKEN = 4
 _MULTILINGUAL_VOCABULARY = 100_000
@@ -48,18 +55,31 @@ class OnnxEmbedder(Embedder):
         if len(tasks) <= 1:
             yield from map(self._embed_each, tasks)
             return
-        from concurrent.futures import ThreadPoolExecutor
-
         with ThreadPoolExecutor(usable_cores()) as pool:
             yield from pool.map(self._embed_each, tasks)
 
-    def query(self, text: str, muted: Mapping[str, float] | None = None) -> Floats:
-        weights = {
-            token: weight
-            for word, weight in (muted or {}).items()
-            for token in self._tokenizer.encode(f" {word}", add_special_tokens=False).ids
-        }
-        return unit(self._embed(self.identity.query_prefix + text, weights))
+    def begin_query(self, text: str) -> PendingQuery:
+        """On another core, where the model's weights also leave this core's cache alone."""
+        tokens = self._tokenizer.encode(self.identity.query_prefix + text).ids
+        feed, started = self._feed(tokens), SimpleQueue[None]()
+
+        def run() -> Floats:
+            started.put(None)
+            return self._states(feed)
+
+        running = _query_threads(os.getpid()).submit(run)
+        started.get()  # hands over the GIL, which the thread needs once to get going
+
+        def finish(muted: Mapping[str, float]) -> Floats:
+            weight_of = {
+                token: weight
+                for word, weight in muted.items()
+                for token in self._tokenizer.encode(f" {word}", add_special_tokens=False).ids
+            }
+            weights = np.array([weight_of.get(token, 1) for token in tokens], np.float32)
+            return unit(self._pooled(running.result(), weights))
+
+        return finish
 
     def fluency(self, text: str) -> float:
         if self._tokenizer.get_vocab_size() >= _MULTILINGUAL_VOCABULARY:
@@ -71,19 +91,26 @@ class OnnxEmbedder(Embedder):
 
     def _embed_each(self, texts: Sequence[str]) -> Floats:
         # Never one padded batch: int8 activations are scaled per call, so batch-mates would change a vector.
-        return unit(np.array([self._embed(text) for text in texts]))
+        feeds = (self._feed(self._tokenizer.encode(text).ids) for text in texts)
+        return unit(np.array([self._pooled(self._states(feed)) for feed in feeds]))
 
-    def _embed(self, text: str, token_weights: dict[int, float] | None = None) -> Floats:
-        tokens = self._tokenizer.encode(text).ids
-        ids = np.array([tokens], np.int64)
-        feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        if "position_ids" in self._inputs:
-            feed["position_ids"] = np.arange(ids.size)[None]
-        states = self._session.run(self._outputs, {name: feed[name] for name in self._inputs if name in feed})[0][0]
-        if states.ndim == 2 and self.identity.pooling != "mean":
-            states = states[0 if self.identity.pooling == "cls" else -1]
-        elif states.ndim == 2 and token_weights:
-            states = np.array([token_weights.get(token, 1) for token in tokens], np.float32) @ states
-        elif states.ndim == 2:
-            states = states.sum(axis=0)
-        return np.asarray(states, np.float32)
+    def _feed(self, tokens: list[int]) -> Feed:
+        count = len(tokens)
+        rows = np.array([[tokens], [[1] * count], [[0] * count], [range(count)]], np.int64)
+        return {name: row for name, row in zip(_INPUTS, rows, strict=True) if name in self._inputs}
+
+    def _states(self, feed: Feed) -> Floats:
+        return np.asarray(self._session.run(self._outputs, feed)[0][0], np.float32)
+
+    def _pooled(self, states: Floats, weights: Floats | None = None) -> Floats:
+        if states.ndim == 1:
+            return states
+        if self.identity.pooling != "mean":
+            return np.asarray(states[0 if self.identity.pooling == "cls" else -1])
+        return np.asarray(states.sum(axis=0) if weights is None else weights @ states)
+
+
+@cache
+def _query_threads(_process: int) -> ThreadPoolExecutor:
+    """One pool for each process, because threads do not survive a fork."""
+    return ThreadPoolExecutor(usable_cores())

@@ -1,1 +1,1 @@
-"""Cheap searches nominate a `pool` of passages, every one of the `signals` scores them, and the `ranker` sums."""
+"""Cheap searches find `nominees`, which make a `pool` of passages. The `signals` score them, and the `ranker` sums."""

@@ -18,7 +18,7 @@ class Leads(NamedTuple):
 
     def to(self, texts: Array) -> Array:
         places, found = locate(self.texts, texts)
-        return np.where(found, self.strengths[places], 0) if len(self.texts) else found
+        return np.asarray(self.strengths.take(places) * found)
 
 
 def follow_catalysts(tables: Tables, vector: Array, usable: Array) -> Leads:

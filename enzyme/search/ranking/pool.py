@@ -1,14 +1,19 @@
 """The passages that one query scores: its nominees, their neighbours, and a fixed sample of the vault."""
 
+import math
 from functools import cached_property
 
 import numpy as np
 
-from enzyme.artifact.ragged import Array, distinct, locate
+from enzyme.artifact.ragged import Array, distinct, highest, locate
 from enzyme.artifact.tables import Tables
 
 SAMPLE = 64
 STEPS = (-2, -1, 1, 2)  # the neighbours that have a say in a passage's score
+
+_STEPS = np.array(STEPS)[:, None]
+# A nominee and the passages beside it contend, and their own neighbours are needed to score them.
+_AROUND, _CONTENDING = np.array([0, -1, 1, -2, 2, -3, 3], np.int32)[:, None], 3
 
 
 class Allowed:
@@ -38,20 +43,21 @@ class Scale:
     def __init__(self, sample: Array, contenders: Array) -> None:
         self._sample, self._contenders = sample, contenders
 
-    def __call__(self, values: Array) -> Array:
-        typical = self.typical(values)
-        spread = values[self._contenders].max() - typical
-        return np.asarray((values - typical) / spread) if spread > 1e-6 else np.zeros_like(values)
+    def __call__(self, values: Array, weight: float = 1.0) -> Array:
+        typical, spread = self.bounds(values)
+        return (values - typical) * (weight / spread if spread > 1e-6 else 0.0)
 
-    def typical(self, values: Array) -> float:
-        sample = values[self._sample]
+    def bounds(self, values: Array) -> tuple[float, float]:
+        """The typical value, and how far the best stands above it."""
+        sample = values.take(self._sample)
         sample.sort()
-        return float(sample[len(sample) // 2]) if len(sample) >= 8 else 0.0  # of very few, the median may be a match
+        typical = sample.item(len(sample) // 2) if len(sample) >= 8 else 0.0  # of very few, the median may be a match
+        return typical, highest(values.take(self._contenders)) - typical
 
-    def separation(self, values: Array) -> float:
-        """How many standard deviations the best stands above the typical."""
-        deviation = max(float(values[self._sample].std()), 1e-3)
-        return (float(values[self._contenders].max()) - self.typical(values)) / deviation
+    def deviation(self, values: Array) -> float:
+        sample = values.take(self._sample)
+        sample -= np.add.reduce(sample) / len(sample)
+        return max(math.sqrt(sample.dot(sample) / len(sample)), 1e-3)
 
 
 class Pool:
@@ -59,23 +65,26 @@ class Pool:
 
     def __init__(self, tables: Tables, nominees: Array, allowed: Allowed, samples: tuple[Array, Array]) -> None:
         passage_sample, note_sample = samples
-        rivals = _around(tables, nominees, 1)
+        nominees = distinct(nominees)
+        notes, starts = tables.passage_note.take(nominees), tables.note_start
+        around = np.minimum(np.maximum(nominees + _AROUND, starts.take(notes)), starts[1:].take(notes) - 1)
+        rivals = distinct(around[:_CONTENDING])
         rivals = rivals if allowed.passages is None else rivals[allowed.passages[rivals]]
-        self.passages = distinct(np.concatenate([_around(tables, nominees, 1 + max(STEPS)), passage_sample]))
+        self.passages = distinct(np.concatenate([around.ravel(), passage_sample]))
         self.contenders = self.passages.searchsorted(rivals)
-        self.owners = tables.passage_note[self.passages]
-        self.notes = distinct(np.concatenate([self.owners[self.contenders], note_sample]))
-        self.note_of = locate(self.notes, self.owners)[0]  # positions in `notes`, true for the contenders
+        self.owners = tables.passage_note.take(self.passages)
+        notes = notes if allowed.notes is None else notes[allowed.notes[notes]]
+        self.notes = distinct(np.concatenate([notes, note_sample]))
+        self.note_of = self.notes[:-1].searchsorted(self.owners)  # positions in `notes`, true for the contenders
         self.scale = Scale(self.passages.searchsorted(passage_sample), self.contenders)
-        self.note_scale = Scale(self.notes.searchsorted(note_sample), self.note_of[self.contenders])
+        self.note_scale = Scale(self.notes.searchsorted(note_sample), self.note_of.take(self.contenders))
 
-    @cached_property
-    def beside(self) -> dict[int, Array]:
-        """The position of each passage's neighbours. Where it has none it stands in itself, so length earns nothing."""
-        here, steps = np.arange(len(self.passages)), np.array(STEPS)[:, None]
-        there = (here + steps) % len(here)
-        is_neighbour = (self.passages[there] == self.passages + steps) & (self.owners[there] == self.owners)
-        return dict(zip(STEPS, np.where(is_neighbour, there, here), strict=True))
+    def beside(self) -> Array:
+        """A row of positions for each of STEPS. A passage stands in for a missing one, so length earns nothing."""
+        # Leaving gaps between notes makes neighbours, and only neighbours, differ by their step.
+        spaced, here = self.passages + len(STEPS) * self.owners, np.arange(len(self.passages))
+        there = here.take(here + _STEPS, mode="clip")
+        return np.where(spaced.take(there) - spaced == _STEPS, there, here)
 
     def among(self, passages: Array) -> Array:
         """Which of the pool are among these sorted passages."""
@@ -86,9 +95,3 @@ def samples_of(tables: Tables) -> tuple[Array, Array]:
     """Passages and notes taken in the order of their hashes, so at random, but the same for every query."""
     notes = np.flatnonzero(tables.note_hash <= np.sort(tables.note_hash)[:SAMPLE].max(initial=0))[:SAMPLE]
     return tables.vector_passage[:SAMPLE], notes.astype(np.int32)
-
-
-def _around(tables: Tables, passages: Array, reach: int) -> Array:
-    notes, starts = tables.passage_note[passages], tables.note_start
-    wider = passages + np.arange(-reach, reach + 1)[:, None]
-    return distinct(np.minimum(np.maximum(wider, starts[notes]), starts[notes + 1] - 1).astype(np.int32).ravel())

@@ -4,14 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from enzyme.artifact.ragged import Array, ranges
+from enzyme.artifact.ragged import Array, highest, ranges
 from enzyme.artifact.tables import Tables
-from enzyme.models.embedder.base import Embedder, unit
-from enzyme.search.filters import between
+from enzyme.models.embedder.base import unit
+from enzyme.search.asked import Asked
 from enzyme.search.keywords import KeywordIndex
 from enzyme.search.query import Meaning, Query
 from enzyme.search.ranking.exact import exact_passages
-from enzyme.search.ranking.leads import follow_catalysts
+from enzyme.search.ranking.leads import Leads, follow_catalysts
+from enzyme.search.ranking.nominees import Nominees
 from enzyme.search.ranking.pool import Allowed, Pool, samples_of
 from enzyme.search.ranking.signals import Signals
 
@@ -30,12 +31,10 @@ WEIGHTS = {
     "exact": 20.0,
 }
 CENTRING = 0.3  # how much of what every passage shares is taken out of the query's vector
-# Each search nominates more as the vault grows, to stay close to what scoring everything gives.
-LEAST_PASSAGES, PASSAGES_PER_NOMINEE = 48, 1500
-LEAST_NOTES, NOTES_PER_NOMINEE = 24, 160
-PASSAGES_OF_A_NOMINATED_NOTE = 4
 SCORE_ALL_BELOW = 1000
 _SLIGHT_BYTES = 40
+_ROW = {name: row for row, name in enumerate(WEIGHTS)}
+_OWN_MATCH = slice(_ROW["keywords"], _ROW["meaning"] + 1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,49 +60,42 @@ class Ranker:
         self._samples = samples_of(tables)
         self._theme = unit(tables.mean_vector)
 
-    def understand(self, query: Query, embedder: Embedder) -> Meaning:
-        vector = embedder.query(query.text, query.muted)
-        return Meaning(vector, vector - CENTRING * (vector @ self._theme) * self._theme, embedder.fluency(query.text))
-
-    def rank(self, query: Query, meaning: Meaning, allowed: Allowed, wanted: int, usable_catalysts: Array) -> Ranking:
-        tables, weights = self.tables, self.weights
-        leads = follow_catalysts(tables, meaning.vector, usable_catalysts)
+    def rank(self, query: Query, asked: Asked, allowed: Allowed, wanted: int, usable_catalysts: Array) -> Ranking:
+        tables, size = self.tables, len(self.tables.passage_vector)
         exact = exact_passages(tables, self.passage_keywords, query)
-        nominees = np.concatenate([self._nominate(query, meaning, allowed, wanted), allowed.holder[leads.texts], exact])
-        pool = Pool(tables, nominees[nominees >= 0], allowed, self._samples)
-        if not len(pool.contenders):
-            return NOTHING
+        nominees = None if size < self.score_all_below else Nominees(tables, query, allowed, wanted)
 
-        signals = Signals(tables, query, meaning, pool)
-        scored = {
-            "keywords": signals.keywords(),
-            "meaning": signals.meaning(),
-            "nearby_keywords": signals.nearby_keywords(),
-            "note_keywords": signals.note_keywords(),
-            "note_meaning": signals.note_meaning(),
-            "entities": signals.entities(),
-            "backlinks": signals.backlinks(),
-            "date": signals.date(),
-            "catalysts": signals.catalysts(leads),
-            "exact": signals.exact(exact),
-        }
-        scored = {name: weights[name] * values for name, values in scored.items()}
-        scored["neighbours"] = weights["neighbours"] * signals.neighbours(scored["keywords"] + scored["meaning"])
-        so_far = np.add.reduce(list(scored.values()))
-        scored["similar_notes"] = weights["similar_notes"] * signals.similar_notes(so_far, self._theme)
-        scores = so_far + scored["similar_notes"]
+        trust, vector = asked.fluency(), asked.vector(query.muted)
+        meaning = Meaning(vector, vector - CENTRING * float(vector.dot(self._theme)) * self._theme, trust)
+        leads = follow_catalysts(tables, vector, usable_catalysts)
+        nominated = nominees.with_nearest(meaning.direction) if nominees else np.arange(size)
+        nominated = np.concatenate([nominated, allowed.holder.take(leads.texts), exact])
+        pool = Pool(tables, nominated[nominated >= 0], allowed, self._samples)
+        return self._scored(query, meaning, pool, leads, exact) if len(pool.contenders) else NOTHING
+
+    def _scored(self, query: Query, meaning: Meaning, pool: Pool, leads: Leads, exact: Array) -> Ranking:
+        signals = Signals(self.tables, query, meaning, pool)
+        table = np.zeros((len(WEIGHTS), len(pool.passages)), np.float32)
+        weights = np.array([self.weights[name] for name in WEIGHTS], np.float32)
+        for name, values in signals.direct(leads, exact):
+            table[_ROW[name]] = values
+        table[_ROW["neighbours"]] = signals.neighbours(weights[_OWN_MATCH].dot(table[_OWN_MATCH]))
+        table[_ROW["similar_notes"]] = signals.similar_notes(weights.dot(table), self._theme)
 
         # An empty note has nothing to be found by but its name.
-        is_named = scored["note_keywords"] + scored["exact"] > 0
-        contenders = pool.contenders[(is_named | (tables.passage_text.sizes_of(pool.passages) > 0))[pool.contenders]]
-        if not len(order := contenders[np.argsort(-scores[contenders], kind="stable")]):
+        is_named = table[_ROW["note_keywords"]] + table[_ROW["exact"]] > 0
+        contenders = pool.contenders[(is_named | signals.has_text).take(pool.contenders)]
+        if not len(contenders):
             return NOTHING
-        strength = self._strength(meaning, signals, pool, order[:5], is_exact=scored["exact"][order[0]] > 0)
+        scores = weights.dot(table)
+        order = contenders.take((-scores.take(contenders)).argsort(kind="stable"))
+        by_signal, scores = table.take(order, axis=1) * weights[:, None], scores.take(order)
+        by_exact = by_signal[_ROW["exact"]]
+        strength = self._strength(meaning, signals, pool, order[:5], is_exact=by_exact.item(0) > 0)
         # An exact match leads by far, which must not make every other passage look unrelated.
-        full_score = max(1e-6, min(scores[order[0]], 1.2 * (scores - scored["exact"])[order].max()))
-        similarities = strength * np.minimum(1, np.maximum(0, scores[order] / full_score))
-        by_signal = np.array([scored[name] for name in WEIGHTS]).take(order, axis=1)
-        return Ranking(pool.passages[order], by_signal, similarities, leads.catalysts)
+        full_score = max(1e-6, min(scores.item(0), 1.2 * highest(scores - by_exact)))
+        similarities = np.minimum(strength, np.maximum(0, scores * (strength / full_score)))
+        return Ranking(pool.passages.take(order), by_signal, similarities, leads.catalysts)
 
     def latest_first(self, allowed: Allowed, date_column: int) -> Ranking:
         """With no topic to rank by: every note's first substantial passage, newest first, then every second one."""
@@ -120,30 +112,10 @@ class Ranker:
         by_signal = np.broadcast_to([[float(name == "date")] for name in WEIGHTS], (len(WEIGHTS), len(passages)))
         return Ranking(passages, by_signal, np.ones(len(passages)), NOTHING.catalysts)
 
-    def _nominate(self, query: Query, meaning: Meaning, allowed: Allowed, wanted: int) -> Array:
-        tables = self.tables
-        if len(tables.passage_vector) < self.score_all_below:
-            return np.arange(len(tables.passage_vector))
-        count = max(LEAST_PASSAGES, 2 * wanted, len(tables.passage_vector) // PASSAGES_PER_NOMINEE)
-        note_count = max(LEAST_NOTES, wanted, len(tables.note_hash) // NOTES_PER_NOMINEE)
-        notes = [query.titled, query.named[:note_count]]
-        within = [allowed.notes]
-        if query.period:
-            in_period = between(tables, query.period.first, query.period.last, query.date_column)
-            within.append(in_period if allowed.notes is None else in_period & allowed.notes)
-        for mask in within:
-            notes.append(query.notes.best(note_count, mask))
-            notes.append(tables.note_vectors.nearest(meaning.direction, note_count, mask))
-        chosen = np.concatenate(notes)
-        openings = ranges(tables.note_start[chosen], np.minimum(tables.note_size[chosen], PASSAGES_OF_A_NOMINATED_NOTE))
-        by_meaning = allowed.holder[tables.vectors.nearest(meaning.direction, count, allowed.vectors)]
-        return np.concatenate([query.passages.best(count, allowed.originals), by_meaning, openings])
-
     def _strength(self, meaning: Meaning, signals: Signals, pool: Pool, best: Array, is_exact: bool) -> float:
         """How well the vault matches at all. Scores cannot tell: the best one is always about the same."""
-        tables = self.tables
-        closeness = float(tables.vectors.similarities(meaning.vector, tables.passage_vector[pool.passages[best]]).max())
-        floor = min(0.9, pool.scale.typical(signals.cosines) / 2)
+        closeness = highest(self.tables.vectors.similarities(meaning.vector, signals.texts.take(best)))
+        floor = min(0.9, signals.typical_cosine / 2)
         by_meaning = meaning.trust * min(1.0, max(0.0, (closeness - floor) / (1 - floor)))
-        by_keywords = (0.9 - 0.4 * meaning.trust) * float(signals.coverage[best].max())
+        by_keywords = (0.9 - 0.4 * meaning.trust) * highest(signals.coverage.take(best))
         return max(0.9 * is_exact, 1 - (1 - by_meaning) * (1 - by_keywords))
