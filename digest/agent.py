@@ -9,7 +9,8 @@ from typing import Self
 
 from digest.context import Context
 from digest.events import Event, Notice
-from digest.fixed_prompt import fixed_prompt
+from digest.exclusions import may_still_send
+from digest.fixed_prompt import fixed_prompt, overview_notes
 from digest.loop import Loop
 from digest.tools import Tool
 from digest.tools.reading import read_tool, search_tool
@@ -19,7 +20,6 @@ from enzyme.errors import EnzymeError
 from enzyme.models.chat import ChatModel, choose_model, open_model
 from enzyme.models.chat.protocol import ContextOverflow
 from enzyme.search.index import Index
-from enzyme.vault.policy import Policy
 
 OVERFLOW_RETRIES = 2
 
@@ -55,23 +55,12 @@ class Agent:
         self._log = log or (lambda step, **details: None)
         self._stop = threading.Event()
         self._fixed_for: object = None
+        self._overview_of: set[str] = set()
 
     def prompt(self, text: str) -> Iterator[Event]:
         """Events, ending with an `Answer`. After a `ModelError`, or leaving early, the chat can go on."""
-        if not text.strip():
-            raise EnzymeError("The prompt is empty: ask a question.")
         self._stop.clear()
-        loop = Loop(text, self.context, self._tools, self._tool_rounds, self._stop, self._log)
-        yield from self._catch_up()
-        for retries_left in range(OVERFLOW_RETRIES, -1, -1):
-            loop.usage += yield from self.context.make_room(text, self._stop)
-            try:
-                yield from loop.run(self.index)
-                break
-            except ContextOverflow:  # the model now knows its real window
-                if loop.called_tools or not retries_left:
-                    raise
-        yield loop.answer(self._writer.written)
+        return self._answer(text)
 
     def cancel(self) -> None:
         """Stop the reply in progress, from any thread. Its `Answer` holds the text so far."""
@@ -97,15 +86,29 @@ class Agent:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _answer(self, text: str) -> Iterator[Event]:
+        if not text.strip():
+            raise EnzymeError("The prompt is empty: ask a question.")
+        loop = Loop(text, self.context, self._tools, self._tool_rounds, self._stop, self._log)
+        yield from self._catch_up()
+        for retries_left in range(OVERFLOW_RETRIES, -1, -1):
+            loop.usage += yield from self.context.make_room(text, self._stop)
+            try:
+                yield from loop.run(self.index)
+                break
+            except ContextOverflow:  # the model now knows its real window
+                if loop.called_tools or not retries_left:
+                    raise
+        yield loop.answer(self._writer.written, self.index)
+
     def _catch_up(self) -> Iterator[Notice]:
-        """Take up a newer index. The fixed prompt changes only with the day or the exclusion rules."""
+        """Take up a newer index. The fixed prompt changes only with the day, or with what is excluded."""
         self.index = self.index.latest()
-        policy = Policy.load(self.index.vault) if self.index.vault else None
-        shown = {source.file_path for source in self.context.transcript.ledger.by_number.values()}
-        if policy and not all(map(policy.allows_file, shown)):
+        if not may_still_send(self.context.transcript.ledger.by_number.values(), self.index):
             self.reset()
-            yield Notice("This chat quoted a note that is now excluded, so a new chat starts here.")
-        if self._fixed_for != (fixed_for := (date.today(), policy and policy.fingerprint)):
+            yield Notice("This chat quoted a note that is now excluded or gone, so a new chat starts here.")
+        policy, notes = self.index.scope.policy, overview_notes(self.index)
+        if self._fixed_for != (fixed_for := (date.today(), policy and policy.fingerprint)) or self._overview_of - notes:
             self.context.system, notices = fixed_prompt(self.index, self.model)
-            self._fixed_for = fixed_for
+            self._fixed_for, self._overview_of = fixed_for, notes
             yield from notices

@@ -52,11 +52,13 @@ class Answer:
     usage: Usage
     seconds: float
     first_text_seconds: float | None
+    prompt: str
 
     def as_json(self) -> Json:
         fields = ("number", "file_path", "heading", "line_start", "line_end", "page", "url")
         counts = ("model_calls", "prompt_tokens", "cached_tokens", "completion_tokens", "estimated")
         return {
+            "prompt": self.prompt,
             "answer": self.text,
             "sources": [{name: getattr(it, name) for name in fields} | {"cited": self.cited} for it in self.sources],
             "unverified": self.unverified,

@@ -1,6 +1,7 @@
 """The system message: instructions, the vault's overview and the user's memory file."""
 
 from datetime import date
+from itertools import islice
 from pathlib import Path
 
 from digest.prompts import render
@@ -18,6 +19,15 @@ def fixed_prompt(index: Index, model: ChatModel) -> tuple[str, list[Notice]]:
     memory, notices = _memory(index.vault, model) if index.vault else ("", [])
     overview = _overview(index, model)
     return render("system", today=date.today(), can_call=model.calls_tools, overview=overview, memory=memory), notices
+
+
+def overview_notes(index: Index) -> set[str]:
+    """The paths that the overview draws on. With no rule that could come to exclude one, they are not needed."""
+    tables, scope = index.tables, index.scope
+    if not (scope.policy and scope.policy.has_rules):
+        return set()
+    notes = {note for row in islice(index.entities(), OVERVIEW_ENTITIES) for note in tables.notes_about(row).tolist()}
+    return {tables.note_path.text(note) for note in notes if scope.shows(note)}
 
 
 def _overview(index: Index, model: ChatModel) -> str:

@@ -1,6 +1,7 @@
 """What to look up for a prompt: nothing, the prompt itself, or the topic that it refers back to."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 
 _SOCIAL = re.compile(
@@ -19,140 +20,17 @@ _OVERVIEW = re.compile(
     r"|(give me an )?overview"
     r")( lately| recently| these days| right now| now| most)?"
 )
-_POINTS_BACK = frozenset(
-    [
-        "it",
-        "its",
-        "that",
-        "this",
-        "those",
-        "these",
-        "they",
-        "them",
-        "their",
-        "he",
-        "him",
-        "his",
-        "she",
-        "her",
-        "there",
-        "then",
-        "else",
-        "more",
-        "also",
-        "another",
-        "same",
-    ]
-)
-_EMPTY_WORDS = _POINTS_BACK | frozenset(
-    [
-        "a",
-        "about",
-        "again",
-        "an",
-        "and",
-        "any",
-        "anything",
-        "are",
-        "as",
-        "at",
-        "be",
-        "been",
-        "but",
-        "can",
-        "continue",
-        "could",
-        "deeper",
-        "detail",
-        "details",
-        "did",
-        "do",
-        "does",
-        "elaborate",
-        "example",
-        "examples",
-        "expand",
-        "explain",
-        "for",
-        "from",
-        "further",
-        "give",
-        "go",
-        "going",
-        "had",
-        "happened",
-        "has",
-        "have",
-        "how",
-        "i",
-        "in",
-        "is",
-        "keep",
-        "me",
-        "mean",
-        "my",
-        "next",
-        "of",
-        "ok",
-        "okay",
-        "on",
-        "one",
-        "ones",
-        "or",
-        "please",
-        "really",
-        "say",
-        "shorter",
-        "should",
-        "so",
-        "some",
-        "summarise",
-        "summarize",
-        "sure",
-        "tell",
-        "thanks",
-        "the",
-        "to",
-        "us",
-        "was",
-        "we",
-        "were",
-        "what",
-        "whats",
-        "when",
-        "where",
-        "which",
-        "who",
-        "why",
-        "will",
-        "with",
-        "would",
-        "yes",
-        "you",
-        "erzähl",
-        "erzähle",
-        "mir",
-        "mehr",
-        "weiter",
-        "warum",
-        "dis",
-        "moi",
-        "plus",
-        "continuez",
-        "pourquoi",
-        "cuéntame",
-        "más",
-        "sigue",
-        "继续",
-        "为什么",
-        "告诉我更多",
-        "详细说说",
-        "もっと",
-        "続けて",
-        "подробнее",
-        "почему",
-    ]
-)
+_POINTERS = "it its that this those these they them their he him his she her there then else more also another same"
+_FILLERS = """a about again an and any anything are as at be been but can continue could deeper detail details did do
+    does elaborate example examples expand explain for from further give go going had happened has have how i in is keep
+    me mean my next of ok okay on one ones or please really say shorter should so some summarise summarize sure tell
+    thanks the to us was we were what whats when where which who why will with would yes you
+    erzähl erzähle mir mehr weiter warum dis moi plus continuez pourquoi cuéntame más sigue
+    继续 为什么 告诉我更多 详细说说 もっと 続けて подробнее почему"""
+_POINTS_BACK = frozenset(_POINTERS.split())
+_EMPTY_WORDS = _POINTS_BACK | frozenset(_FILLERS.split())
+# A link, a tag, or a capital or acronym in mid-sentence: "Who is Will?", "and the US?".
+_NAME = re.compile(r"\[\[|#\w|\b[a-z]+ [A-Z][A-Za-z]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -171,10 +49,11 @@ def read_intent(prompt: str, topic: str) -> Intent:
     if _SOCIAL.fullmatch(plain) or _OVERVIEW.fullmatch(plain):
         return Intent(None, topic)
     telling = [word for word in words if word.casefold() not in _EMPTY_WORDS]
-    if not telling:
+    is_emoji = not words and any(unicodedata.category(character) == "So" for character in prompt)
+    if not (telling or is_emoji or _NAME.search(prompt)):
         return Intent(topic or None, topic, wants_more=True)
 
-    names_subject = "[[" in prompt or any(word[0].isupper() for word in telling if word != words[0])
+    names_subject = _NAME.search(prompt) or any(word[0].isupper() for word in telling if word != words[0])
     points_back = not _POINTS_BACK.isdisjoint(set(plain.split()) - {"more", "there"})
     points_back = points_back and not re.search(r"\bthis (week|month|year|morning)", plain)
     if topic and len(telling) <= 3 and points_back and not names_subject:

@@ -10,7 +10,7 @@ from digest.citations import check_citations
 from digest.context import Context
 from digest.events import Answer, Event, Notice, Text, ToolFinished, ToolStarted
 from digest.prefetch import prefetch
-from digest.sources import Source, shortened
+from digest.sources import Ledger, Source, shortened
 from digest.tools import BadArguments, Tool, ToolOutput, run_call
 from digest.transcript import Entry, Exchange
 from enzyme.models.chat.protocol import Finish, Message, ModelError, Reply, ToolCall, Usage
@@ -19,6 +19,7 @@ from enzyme.search.index import Index
 TOOL_RESULT_TOKENS = 750
 CALLS_IN_A_ROUND = 6
 NOTHING_FOUND = "I found nothing about that in your notes."
+NO_ROOM = "Notes match, but the window has no room for them: shorten the prompt, or raise --max-context."
 
 
 class Loop:
@@ -45,13 +46,16 @@ class Loop:
 
     def run(self, index: Index) -> Iterator[Event]:
         transcript = self._context.transcript
+        shown_before = Ledger(transcript.ledger.by_number.values())
         entry, found = prefetch(self._prompt, index, self._context)
         self._log("prefetch", found=found)
         self._sources = list(found.sources)
-        self._nothing_found = found.query is not None and not found.sources
+        self._nothing_found = found.familiarity == "none"
         transcript.turns.append([entry])
         try:
             yield found
+            if found.query and not (self._nothing_found or found.sources):
+                yield Notice(NO_ROOM)
             if self._nothing_found and not self._context.model.calls_tools and len(transcript.turns) == 1:
                 # With nothing to read and no way to search, a model could only make something up.
                 yield self._say(NOTHING_FOUND)
@@ -61,11 +65,11 @@ class Loop:
                 cause = "reached its token limit" if self._finish == "length" else "stopped"
                 raise ModelError(f"The model {cause} before it answered: ask again, or use a larger model or window.")
         finally:
-            transcript.end_turn(self._streaming)
+            transcript.end_turn(self._streaming, shown_before)
 
-    def answer(self, written: Collection[str]) -> Answer:
+    def answer(self, written: Collection[str], index: Index) -> Answer:
         transcript = self._context.transcript
-        cited, unverified = check_citations(self._text, transcript.ledger, written)
+        cited, unverified = check_citations(self._text, transcript.ledger, written, index)
         sources = cited or sorted(set(self._sources), key=lambda source: source.number)
         if self._text:
             transcript.exchanges.append(Exchange(self._prompt, self._text, [it.number for it in sources], unverified))
@@ -79,6 +83,7 @@ class Loop:
             usage=self.usage,
             seconds=self._elapsed(),
             first_text_seconds=self._first_text_seconds,
+            prompt=self._prompt,
         )
 
     def _converse(self, vault: Path | None) -> Iterator[Event]:

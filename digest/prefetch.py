@@ -36,7 +36,13 @@ def prefetch(prompt: str, index: Index, context: Context) -> tuple[Entry, Prefet
     sources = transcript.ledger.show(fresh, index.vault, budget, model.count_text)
 
     content = render(
-        "turn", signal=signal, sources=sources, repeated=repeated, prompt=prompt, can_search=model.calls_tools
+        "turn",
+        signal=signal,
+        sources=sources,
+        repeated=repeated,
+        matches=findings.familiarity != "none",
+        prompt=prompt,
+        can_search=model.calls_tools,
     )
     entry = Entry(Message("user", content), tuple(source.number for source in sources), stub=prompt)
     return entry, Prefetched(intent.query, findings.familiarity, findings.date_range, sources + repeated)

@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
+from typing import NamedTuple
 
 from digest.private_files import private_folder
 from digest.sources import Ledger, Source
@@ -12,6 +13,11 @@ from enzyme.models.chat.protocol import Json, Message, ToolCall
 from enzyme.system import write_atomically
 
 FORMAT_VERSION = 1
+
+
+class SavedChat(NamedTuple):
+    path: Path
+    transcript: Transcript
 
 
 def latest_chat(owner: Path) -> Path | None:

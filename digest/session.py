@@ -15,7 +15,7 @@ from digest.debug_log import DebugLog
 from digest.events import Answer
 from digest.indexer import Indexer
 from digest.private_files import new_private_file
-from digest.saved_chats import latest_chat, load_chat, save_chat
+from digest.saved_chats import SavedChat, latest_chat, load_chat, save_chat
 from digest.terminal.display import Display, JsonDisplay
 from digest.tools.writing import Change
 from enzyme.cli.options import index_place
@@ -56,9 +56,8 @@ class Session:
     indexer: Indexer | None
     options: Options
     interactive: bool
-    chat_file: Path | None
+    saved: SavedChat | None
     loader: ThreadPoolExecutor
-    last_answer: Answer | None = None
     exit_code: int = 0
 
     @property
@@ -73,29 +72,25 @@ class Session:
         """Ctrl-C stops the reply."""
         self.freshen(REFRESH_PATIENCE_SECONDS if self.interactive else math.inf)
         self.loader.shutdown()
-        transcript = self.agent.context.transcript
         previous = signal.signal(signal.SIGINT, lambda *_: self.agent.cancel())
         try:
             with self.display.turn():
                 for event in self.agent.prompt(prompt):
                     self.display.show(event)
-                    if isinstance(event, Answer):
-                        self.last_answer = event
-                        self.exit_code = INTERRUPTED if event.finish == "cancelled" else self.exit_code
+                    if isinstance(event, Answer) and event.finish == "cancelled":
+                        self.exit_code = INTERRUPTED
         finally:
             signal.signal(signal.SIGINT, previous)
-        if self.agent.context.transcript is not transcript:
-            self.chat_file = None
-        self._save()
-
-    def new_chat(self) -> None:
-        self.agent.reset()
-        self.chat_file = self.last_answer = None
+            self._save()
 
     def _save(self) -> None:
+        transcript = self.agent.context.transcript
+        if not transcript.turns:
+            return
         try:
-            self.chat_file = self.chat_file or new_private_file("chats", self.owner, ".json")
-            save_chat(self.chat_file, self.agent.context.transcript)
+            if not self.saved or self.saved.transcript is not transcript:  # a new chat never takes an old one's file
+                self.saved = SavedChat(new_private_file("chats", self.owner, ".json"), transcript)
+            save_chat(*self.saved)
         except OSError as error:
             self.display.tell(f"The chat was not saved, so --continue will not find it: {error}")
 
@@ -134,9 +129,10 @@ def open_session(options: Options, *, interactive: bool) -> Iterator[Session]:
         log = DebugLog(new_private_file("logs", owner, ".jsonl")) if options.debug else None
         if log:
             display.tell(f"Logging to {log.path}")
-        transcript = load_chat(chat_file) if chat_file else None
+        saved = SavedChat(chat_file, load_chat(chat_file)) if chat_file else None
+        transcript = saved.transcript if saved else None
         agent = Agent(index, model, tool_rounds=options.tool_rounds, consent=consent, transcript=transcript, log=log)
-        session = Session(agent, display, indexer, options, interactive, chat_file, loader)
+        session = Session(agent, display, indexer, options, interactive, saved, loader)
         yield session
         if indexer and not interactive and session.exit_code != INTERRUPTED:
             indexer.wait()

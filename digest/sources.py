@@ -64,7 +64,8 @@ def unseen(excerpts: Iterable[Excerpt], visible: list[Source]) -> tuple[list[Exc
         ]
         kept = []
         for line in excerpt.content.split("\n"):
-            if holder := next((source for source in overlapping if line.strip() and line in source.content), None):
+            holders = (source for source in overlapping if line.strip() and line in source.content.split("\n"))
+            if holder := next(holders, None):
                 repeated[holder.number] = holder
             else:
                 kept.append(line)
@@ -122,11 +123,11 @@ class Ledger:
             number=next(known, len(self.by_number) + 1),
             date=excerpt.date if isinstance(excerpt, Result) else "",
             url=f"obsidian://open?{where}file={quote(excerpt.file_path, safe='', errors='replace')}",
-            version=_version_on_disk(vault, excerpt.file_path),
+            version=version_on_disk(vault, excerpt.file_path),
         )
 
 
-def _version_on_disk(vault: Path | None, file_path: str) -> str:
+def version_on_disk(vault: Path | None, file_path: str) -> str:
     try:
         return version_of((vault / file_path).read_bytes()) if vault and file_path.endswith(".md") else ""
     except OSError:

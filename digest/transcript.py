@@ -41,11 +41,12 @@ class Transcript:
     def visible_sources(self) -> list[Source]:
         return [self.ledger.by_number[number] for turn in self.turns for entry in turn for number in entry.sources]
 
-    def end_turn(self, partial_text: str) -> None:
-        """Leave the last turn well-formed, however it ended. One in which nothing happened is dropped."""
+    def end_turn(self, partial_text: str, shown_before: Ledger) -> None:
+        """Leave the last turn well-formed. One in which nothing happened is dropped, with its sources."""
         turn = self.turns[-1]
         if len(turn) == 1 and not partial_text:
             self.turns.pop()
+            self.ledger = shown_before
             return
         calling = max(at for at, entry in enumerate(turn) if entry.message.role != "tool")
         for call in turn[calling].message.tool_calls[len(turn) - calling - 1 :]:

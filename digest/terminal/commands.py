@@ -61,7 +61,7 @@ def _sources(session: Session, _: str) -> None:
 
 
 def _new(session: Session, _: str) -> None:
-    session.new_chat()
+    session.agent.reset()
     session.display.tell("This is a new chat.")
 
 

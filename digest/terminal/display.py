@@ -1,5 +1,6 @@
 """Events as plain text: the answer and its sources on stdout, everything else on stderr."""
 
+import signal
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -83,14 +84,17 @@ class Display:
             click.secho(line, fg={"+": "green", "-": "red"}.get(line[:1]), err=True)
 
     def confirm(self, question: str) -> bool:
-        """Ctrl-C says no. Keys typed ahead are dropped, so that they cannot say yes."""
+        """Ctrl-C says no, and stops the reply. Keys typed ahead are dropped, so that they cannot say yes."""
         from prompt_toolkit import PromptSession
         from prompt_toolkit.output import create_output
 
         _drop_typed_ahead()
         try:
             reply: str = PromptSession(output=create_output(sys.stderr)).prompt(f"{one_line(question)} [y/N] ")
-        except (KeyboardInterrupt, EOFError):
+        except KeyboardInterrupt:
+            signal.raise_signal(signal.SIGINT)  # the line editor took it for a key
+            return False
+        except EOFError:
             return False
         return reply.strip().lower() in ("y", "yes")
 

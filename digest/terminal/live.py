@@ -1,6 +1,7 @@
 """Events at a terminal: Markdown drawn as it streams."""
 
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -35,7 +36,7 @@ class LiveDisplay(Display):
     @contextmanager
     def turn(self) -> Iterator[None]:
         self._draw(Spinner("dots", style="dim"))
-        with super().turn():
+        with _keys_unechoed(), super().turn():
             yield
 
     def show(self, event: Event) -> None:
@@ -74,6 +75,24 @@ class LiveDisplay(Display):
         self._live.update(content)
 
 
+@contextmanager
+def _keys_unechoed() -> Iterator[None]:
+    """An echoed key, or the ^C of Ctrl-C, would move the cursor from where the redrawing expects it."""
+    if sys.platform == "win32" or not sys.stdin.isatty():
+        yield
+        return
+    import termios
+    import tty
+
+    usual, quiet = termios.tcgetattr(sys.stdin), termios.tcgetattr(sys.stdin)
+    quiet[tty.LFLAG] &= ~termios.ECHO
+    termios.tcsetattr(sys.stdin, termios.TCSANOW, quiet)
+    try:
+        yield
+    finally:
+        termios.tcsetattr(sys.stdin, termios.TCSANOW, usual)
+
+
 def split_finished_blocks(text: str) -> tuple[str, str]:
     """Cut at the last blank line that is outside a code fence and is followed by unindented text."""
     for gap in reversed(list(re.finditer(r"\n\n+(?=\S)", text))):
@@ -98,5 +117,6 @@ class _Block:
 
 @cache
 def _parser() -> MarkdownIt:
-    """Entities stay as typed, because one can spell a control character."""
-    return MarkdownIt(options_update={"html": False}).enable(["strikethrough", "table"]).disable("entity")
+    """Entities stay as typed, because one can spell a control character. So does `[1]: Title`, which would vanish."""
+    parser = MarkdownIt(options_update={"html": False})
+    return parser.enable(["strikethrough", "table"]).disable(["entity", "reference"])

@@ -16,7 +16,8 @@ from enzyme.system import write_atomically
 from enzyme.terminal import inert
 from enzyme.vault.policy import Policy
 
-_FRONTMATTER = re.compile(rb"\A(?:\xef\xbb\xbf)?---\r?\n.*?^---[ \t]*\r?\n", re.DOTALL | re.MULTILINE)
+_FRONTMATTER = re.compile(rb"\A((?:\xef\xbb\xbf)?---[ \t]*\r?\n)(.*?)^---[ \t]*\r?\n", re.DOTALL | re.MULTILINE)
+_PROPERTY_START = re.compile(rb"^(?=[^\s#-][^\n]*:)", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +50,7 @@ def create_note(vault: Path, name: str, content: str) -> str:
 
 
 class NoteWriter:
-    """`written` holds the version that it left of each note."""
+    """`written` holds each note that it wrote, and the version of it that the model knows."""
 
     def __init__(self, index: Callable[[], Index], context: Context, consent: Consent | None) -> None:
         self._index, self._context, self._consent = index, context, consent
@@ -82,8 +83,9 @@ class NoteWriter:
         if not permissions & stat.S_IWUSR:
             raise ToolError(f"{file_path} is read-only.")
         old = target.read_bytes()
-        if mode == "replace" and self._changed_since_read(file_path, target, old):
-            raise ToolError(f"{file_path} has changed since it was read, so it was left alone.")
+        has_changed = self._changed_since_read(file_path, target, old)
+        if mode == "replace" and has_changed:
+            raise ToolError(f"{file_path} has changed since it was read, so it was left alone. Read all of it again.")
         new = _edited(old, content, mode)
 
         if not self._consent or not self._consent(Change(file_path, mode, _diff(old, new, file_path))):
@@ -94,19 +96,24 @@ class NoteWriter:
             raise ToolError(f"{file_path} changed while the user was deciding, so it was left alone.")
         write_atomically(target, [new], mode=permissions)
         target.chmod(permissions)
-        self.written[file_path] = version_of(new)
+        self.written[file_path] = "" if has_changed else version_of(new)
         done = f"{'Appended to' if mode == 'append' else 'Replaced'} {file_path}."
         return ToolOutput(done, notice=f"{done} The old text is in {backup}")
 
     def _changed_since_read(self, file_path: str, target: Path, content: bytes) -> bool:
-        if self.written.get(file_path) == version_of(content):
+        version, index = version_of(content), self._index()
+        if self.written.get(file_path) == version:
             return False
-        shown = self._context.transcript.ledger.latest(file_path)
-        if shown and shown.version != version_of(content):
-            return True
         # The model reads the index, which may be behind the disk.
-        index = self._index()
-        return target.stat().st_mtime_ns > index.path.stat().st_mtime_ns and index.is_stale()
+        if target.stat().st_mtime_ns > index.path.stat().st_mtime_ns and index.is_stale():
+            return True
+        shown = [it for it in self._context.transcript.ledger.by_number.values() if it.file_path == file_path]
+        if file_path not in self.written and all(source.version == version for source in shown):
+            return False
+        # An excerpt of the new text is not enough: the model must have seen all of it.
+        seen = {line for source in shown if source.version == version for line in source.content.split("\n")}
+        passages = index.read(file_path).passages
+        return not all(seen.issuperset(passage.content.split("\n")) for passage in passages)
 
 
 def _writable_path(vault: Path, name: str) -> str:
@@ -133,8 +140,12 @@ def _edited(old: bytes, content: str, mode: str) -> bytes:
     added = _ending_a_line(content).encode().replace(b"\n", newline)
     if mode == "append":
         return old + (newline if old and not old.endswith(b"\n") else b"") + added
-    frontmatter = _FRONTMATTER.match(old)
-    return frontmatter[0] + added if frontmatter and not _FRONTMATTER.match(added) else added
+    before, after = _FRONTMATTER.match(old), _FRONTMATTER.match(added)
+    if not before or not after:
+        return before[0] + added if before else added
+    # The model's properties update the note's, and remove none.
+    merged = {it.partition(b":")[0].lower(): it for text in (before[2], after[2]) for it in _PROPERTY_START.split(text)}
+    return before[1] + b"".join(merged.values()) + added[after.end(2) :]
 
 
 def _ending_a_line(text: str) -> str:

@@ -25,19 +25,23 @@ class Scope:
         if self.policy and self.policy.fingerprint != tables.container.header.policy:
             allowed = np.array([self._allows(self.policy, note) for note in range(len(tables.note_hash))], bool)
             self.visible = None if allowed.all() else allowed
-        self._shows_all = self.visible is None and not (self.policy and self.policy.excluded_tags)
+        self._shows_all = self.visible is None and not (self.policy and self.policy.has_rules)
 
     def is_outdated(self) -> bool:
         return self._read_stamps() != self._stamps
 
     def shows(self, note: int) -> bool:
-        """The last check before a note is shown. It may have been given an excluded tag since it was compiled."""
+        """The last check before a note is shown. Since it was compiled, it may have been tagged or moved away."""
         if self.visible is not None and not self.visible[note]:
             return False
-        if not self.policy or not self.policy.excluded_tags:
+        if not self.policy or not self.policy.has_rules:
             return True
         path = self._tables.note_path.text(note)
-        changed = (_stamp(self.policy.vault / path) or (0,))[0]
+        if not (stamp := _stamp(f"{self.policy.vault}/{path}")):
+            return False  # nothing says where it went, and that may be an excluded folder
+        if not self.policy.excluded_tags:
+            return True
+        changed = stamp[0]
         if (note, changed) not in self._verdicts:
             self._verdicts[note, changed] = self.policy.allows_file(path)
         return self._verdicts[note, changed]

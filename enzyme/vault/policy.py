@@ -55,6 +55,7 @@ class Policy:
         self._outer = Policy.load(outer) if (outer := outer_vault(vault)) else None
         self._outer_prefix = f"{vault.resolve().relative_to(outer).as_posix()}/" if outer else ""
         self.excluded_tags |= self._outer.excluded_tags if self._outer else set()
+        self.has_rules: bool = settings.has_exclusions or bool(self._outer and self._outer.has_rules)
         inherited = self._outer and (self._outer_prefix, self._outer.fingerprint)
         self.fingerprint: str = xxhash.xxh3_128_hexdigest(
             ascii((rules, sorted(self.excluded_tags), inherited)).encode()

@@ -49,13 +49,52 @@ def test_a_notes_own_definition_reaches_the_model(chat, vault):
         ("See [x](#1) and [[No Such Note]].", False, ["[x](#1)", "[[No Such Note]]"]),
         ("See [[Boat|it]], Boat.md and [it](Boat.md).", True, []),
         ("See Invented.md or [this](https://example.org).", False, ["Invented.md", "[this](https://example.org)"]),
-        ("In [2024], `rows[77]` was - [x] done.", False, []),
+        ("In [2024], `rows[77]` and rows[0] were - [x] done at [10:30].", False, []),
+        ("[1 and 91], [92, p. 2], [93: Fake], 【94†source】, [0].", True, ["[91]", "[92]", "[93]", "[94]", "[0]"]),
+        ("See Other/Boat.md and [[Other/Boat]].", False, ["Other/Boat.md", "[[Other/Boat]]"]),
+        ("See [[Pipit]].", True, []),
+        (r"[[Boat\|it]], [a](Boat.md#Boat), [b](<Boat.md>), [c](obsidian://open?vault=v&file=Boat.md)", True, []),
     ],
 )
 def test_citations_are_checked_against_what_was_shown(chat, vault, text, cited, unverified):
     result = answer(chat(vault, [text])[0], MOORING)
     assert (result.cited, result.unverified) == (cited, unverified)
     assert result.sources[0].file_path == "Boat.md"
+
+
+def test_naming_a_note_cites_the_excerpts_under_that_heading_or_else_all_of_them(chat, compiled):
+    vault = compiled({"Zebra.md": "# Food\n\nThe zebra eats grass.\n\n# Sleep\n\nThe zebra sleeps standing up.\n"})
+    for text, headings in (("[[Zebra#sleep]]", ["Sleep"]), ("[[Zebra]]", ["Food", "Sleep"])):
+        assert sorted(it.heading for it in answer(chat(vault, [text])[0], "zebra habits").sources) == headings
+
+
+def test_the_sources_of_a_failed_turn_cannot_be_cited(chat, vault):
+    agent, _ = chat(vault, [fails(400, "no"), "It is so [1]."])
+    with pytest.raises(ModelError):
+        answer(agent, MOORING)
+    assert answer(agent, "Hello").unverified == ["[1]"]
+
+
+def test_a_corrected_line_is_shown_again(chat, compiled):
+    vault = compiled({"Flat.md": "The flat's rent is 9500"})
+    agent, server = chat(vault)
+    answer(agent, "What is the flat's rent?")
+    (vault / "Flat.md").write_text("The flat's rent is 950")
+    enzyme.compile(vault)
+    answer(agent, "What is the flat's rent?")
+    assert "rent is 950\n" in latest(server)
+
+
+def test_a_full_window_is_not_taken_for_an_empty_vault(chat, vault):
+    agent, server = chat(vault, max_context=4096)
+    agent.warm()
+    prompt = MOORING
+    while agent.context.room(prompt) > 40:
+        prompt += f" {MOORING}"
+    *events, last = agent.prompt(prompt)
+    assert any(isinstance(event, Notice) and "no room" in event.text for event in events)
+    assert not last.nothing_found
+    assert "No note matches" not in latest(server)
 
 
 def test_when_the_vault_has_nothing_both_model_and_user_are_told(chat, vault):
@@ -91,6 +130,9 @@ def test_greetings_are_answered_from_the_overview(chat, vault, prompt):
         ("Tell me more about beans", "Tell me more about beans"),
         ("What did I write this week?", "What did I write this week?"),
         ("hello world program", "hello world program"),
+        ("Who is Will?", "Who is Will?"),
+        ("TELL ME MORE", "the dinghy"),
+        ("🌱", "🌱"),
     ],
 )
 def test_a_follow_up_keeps_its_topic_and_a_new_question_does_not(prompt, query):
@@ -161,6 +203,14 @@ def test_cancelling_keeps_the_text_so_far_and_the_chat(chat, vault):
     assert server.posts[-1].body["messages"][2] == {"role": "assistant", "content": "At"}
 
 
+def test_cancelling_before_the_first_event_sends_nothing(chat, vault):
+    agent, server = chat(vault)
+    events = agent.prompt(MOORING)
+    agent.cancel()
+    assert list(events)[-1].finish == "cancelled"
+    assert server.posts == []
+
+
 def test_cancelling_before_a_tool_runs_writes_nothing(chat, vault):
     agent, _ = chat(vault, [calls(("WriteFile", {"path": "New.md", "content": "x"})), "Done."])
     for event in agent.prompt("Hello"):
@@ -203,6 +253,37 @@ def test_a_note_excluded_in_mid_chat_is_not_sent_again(chat, vault):
     (vault / ".enzymeignore").write_text("Boat.md\n")
     assert any(isinstance(event, Notice) and "excluded" in event.text for event in list(agent.prompt(MOORING)))
     assert "buoy seven" not in server.posts[-1].text
+
+
+@pytest.mark.parametrize("refreshed", [False, True])
+def test_a_note_moved_into_an_excluded_folder_is_not_sent_again(chat, vault, refreshed):
+    agent, server = chat(vault)
+    answer(agent, MOORING)
+    (vault / "Boat.md").rename(vault / "Private/Boat.md")
+    if refreshed:
+        enzyme.compile(vault)
+    answer(agent, MOORING)
+    assert "buoy seven" not in server.posts[-1].text
+
+
+def test_a_renamed_note_does_not_end_the_chat(chat, vault):
+    agent, _ = chat(vault)
+    answer(agent, MOORING)
+    (vault / "Boat.md").rename(vault / "Dinghy.md")
+    enzyme.compile(vault)
+    answer(agent, "Hello")
+    assert len(agent.context.transcript.exchanges) == 2
+
+
+def test_notes_given_an_excluded_tag_leave_the_overview_at_once(chat, compiled, notes):
+    visits = {f"Visit {n}.md": f"Talked with [[Dr Okapi]] about the biopsy, visit {n}." for n in range(4)}
+    vault = compiled(notes | visits)
+    agent, server = chat(vault)
+    answer(agent, "Hello")
+    for name, text in visits.items():
+        (vault / name).write_text(f"{text} #hidden")
+    answer(agent, "Hello")
+    assert ["Okapi" in post.text for post in server.posts] == [True, False]
 
 
 def test_a_newly_published_index_is_used_from_the_next_turn(chat, vault):

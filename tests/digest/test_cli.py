@@ -37,7 +37,7 @@ def test_piped_lines_are_prompts_and_a_failure_does_not_end_the_chat(digest, ser
     answers = [json.loads(line) for line in done.stdout.splitlines()]
     for answer in answers:
         jsonschema.validate(answer, SCHEMA)
-    assert [answer["answer"] for answer in answers] == ["One [1].", "Three."]
+    assert [(it["prompt"], it["answer"]) for it in answers] == [(MOORING, "One [1]."), ("Hello", "Three.")]
     assert done.returncode == 1
     assert all(text in done.stderr for text in ("of 8,192 tokens", "buoy seven", "/save", "no command /nope", "400"))
     assert len(server.posts[-1].body["messages"]) == 2
@@ -55,6 +55,12 @@ def test_chats_are_private_resume_exactly_and_refuse_a_newer_format(digest, serv
     for text, complaint in (('{"format_version": 2}', "newer digest"), ('{"format_v', "damaged")):
         saved.write_text(text)
         assert complaint in digest("ask", "Why?", "--continue", *flags).stderr
+
+
+def test_a_turn_that_writes_and_then_fails_is_saved(digest, serve, vault):
+    server = serve([calls(("WriteFile", {"path": "New.md", "content": "x"})), fails(400, "no")])
+    assert digest("ask", "Hello", "-p", vault, "--base-url", server.url).returncode == 1
+    assert "Created New.md" in latest_chat(vault).read_text()
 
 
 def test_save_writes_a_new_note_and_never_overwrites(digest, serve, vault):

@@ -7,6 +7,7 @@ import threading
 
 import pytest
 
+from digest.private_files import private_folder
 from digest.terminal.live import split_finished_blocks
 from tests.support.scripted_server import calls, delta, says, stream
 
@@ -44,9 +45,10 @@ class Terminal:
 
 def test_a_whole_chat_at_a_terminal(serve, vault):
     release = threading.Event()
-    append = calls(("WriteFile", {"path": "Glossary.md", "content": "More.", "mode": "append"}))
+    append = ("WriteFile", {"path": "Glossary.md", "content": "More.", "mode": "append"})
+    create = ("WriteFile", {"path": "New.md", "content": "New."})
     script = [says("At **Gull", " Creek** [1].\x1b[2J"), stream(delta(content="Slowly"), release.wait)]
-    server = serve([*script, append, "Declined.", append, "Added."])
+    server = serve([*script, calls(append), "Declined.", calls(append), "Added.", calls(append, create), "[1]: Afresh"])
     terminal = Terminal(vault, "--base-url", server.url)
     try:
         terminal.type("Where is the dinghy moored? [[Glo")
@@ -70,8 +72,23 @@ def test_a_whole_chat_at_a_terminal(serve, vault):
             terminal.type(reply)
             terminal.expect(outcome)
             assert (vault / "Glossary.md").read_text().endswith("More.\n") == (outcome == "Added.")
+
+        terminal.type("Add more, and a new note\r")
+        terminal.expect("+More.")
+        terminal.type("\x03")
+        terminal.expect("Stopped.")
+        assert not (vault / "New.md").exists()
+        assert "^C" not in terminal.shown
+
+        terminal.type("")
+        (vault / ".enzymeignore").write_text("Boat.md\n")
+        terminal.press("/help\r")
+        terminal.expect("a new chat starts")
+        terminal.type("Hello\r")
+        terminal.expect("[1]: Afresh")
         terminal.type("\x04")
         assert terminal.process.wait(60) == 0
+        assert len(list(private_folder("chats", vault).glob("*.json"))) == 2
     finally:
         release.set()
         terminal.process.kill()

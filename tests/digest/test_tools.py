@@ -3,6 +3,7 @@ import stat
 
 import pytest
 
+import enzyme
 from digest import Notice, ToolFinished
 from tests.support.scripted_server import calls
 
@@ -109,6 +110,32 @@ def test_appending_shows_a_diff_keeps_a_backup_and_leaves_other_bytes_alone(call
 def test_replacing_keeps_the_properties(call, vault):
     call("WriteFile", allow, path="Boat.md", content="Sold.", mode="replace")
     assert (vault / "Boat.md").read_text() == "---\naliases: [Pipit]\n---\nSold.\n"
+
+
+def test_the_models_properties_update_the_notes_and_remove_none(call, compiled):
+    vault = compiled({"Shop.md": "---\ntags:\n- food\nstatus: open\n---\nMilk.\n"})
+    call("WriteFile", allow, vault, path="Shop", content="---\nstatus: done\nby: me\n---\nEggs.", mode="replace")
+    assert (vault / "Shop.md").read_text() == "---\ntags:\n- food\nstatus: done\nby: me\n---\nEggs.\n"
+
+
+@pytest.mark.parametrize(
+    ("meanwhile", "is_replaced"),
+    [
+        (("WriteFile", {"path": "Boat", "content": "More.", "mode": "append"}), False),
+        (("VaultSearch", {"query": "Pipit", "since": "1999-01-01", "until": "1999-01-02"}), False),
+        (("ReadFile", {"path": "Boat"}), True),
+    ],
+)
+def test_after_an_outside_edit_only_reading_it_all_again_allows_replacing(chat, vault, meanwhile, is_replaced):
+    replace = ("WriteFile", {"path": "Boat", "content": "Sold.", "mode": "replace"})
+    agent, _ = chat(vault, ["Here.", calls(meanwhile), "Done.", calls(replace), "Done."], consent=allow)
+    list(agent.prompt("Where is the dinghy moored?"))
+    with open(vault / "Boat.md", "a") as note:
+        note.write("\nMy own line.\n")
+    for _ in range(2):
+        enzyme.compile(vault)
+        list(agent.prompt("Hello"))
+    assert ("My own line." not in (vault / "Boat.md").read_text()) == is_replaced
 
 
 def test_a_note_edited_between_the_read_and_the_write_is_left_alone(chat, vault):

@@ -13,6 +13,7 @@ from enzyme.models.chat.protocol import Json, ToolCall, ToolSpec
 _CLOSERS = {"<think>": "</think>", "<tool_call>": "</tool_call>", "<function=": "</function>"}
 _TAGS = (*_CLOSERS, "</think>", "</tool_call>")
 _TAG = re.compile("(?<!`)(?:" + "|".join(_TAGS) + ")")  # after a backtick, a tag is being quoted
+_MID_SENTENCE = re.compile(r"""(?:[\w,] | ["'(“])\Z""")
 
 _QWEN_XML_ARGUMENT = re.compile(r"<parameter=([^>\n]+)>\n?(.*?)\n?</parameter>", re.DOTALL)
 _GLM_ARGUMENT = re.compile(r"<arg_key>(.*?)</arg_key>\s*<arg_value>(.*?)</arg_value>", re.DOTALL)
@@ -42,6 +43,9 @@ class MarkupFilter:
                 self._held = rest
             elif tag := _TAG.search(self._previous + self._held, 1):
                 shown += self._show(tag.start() - 1)
+                if "think" in tag[0] and (_MID_SENTENCE.search(self.text[-2:]) or self.text.count("```") % 2):
+                    shown += self._show(len(tag[0]))  # the answer is about the tag
+                    continue
                 self._held, self._previous = self._held[len(tag[0]) :], " "
                 if tag[0] in _CLOSERS:
                     self._open = tag[0]

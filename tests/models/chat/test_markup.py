@@ -37,7 +37,7 @@ def test_each_family_of_calls_is_parsed_and_typed_by_the_schema(text):
 @given(
     st.lists(
         st.sampled_from(
-            ["a < b. ", "<b>é</b>", "<thin ", "`<think>` ", "x\n", "<think>secret</think>", *CALLS.values()]
+            ["a < b. ", "<b>é</b>", "<thin. ", "`<think>` ", "x\n", "<think>secret</think>", *CALLS.values()]
         )
     ),
     st.lists(st.integers(0, 600)),
@@ -67,6 +67,13 @@ def test_text_is_held_back_only_while_it_could_be_a_tag():
 @pytest.mark.parametrize("ending", ["<think>unfinished", '<tool_call>{"name": ', "<tool_ca"])
 def test_markup_that_is_cut_off_stays_hidden(ending):
     assert filtered(f"Yes.{ending}")[0] == "Yes."
+
+
+@pytest.mark.parametrize(
+    "text", ["The <think> tag opens it.", 'Then "</think>" ends it.', "So:\n```\n<think>plan</think>\n```\nDone."]
+)
+def test_an_answer_about_the_tags_is_shown_whole(text):
+    assert filtered(text)[0] == filtered([text])[0] == text
 
 
 def test_a_thought_opened_by_the_prompt_is_hidden():
