@@ -9,13 +9,14 @@ from functools import cache
 from pathlib import Path
 
 import enzyme
-from tests.benchmarks import answers, catalysts, interfaces, quality, scale, speed
+from tests.benchmarks import answers, catalysts, interfaces, prompts, quality, scale, speed
 from tests.benchmarks.generate import generate
 from tests.benchmarks.scoring import parts
 from tests.benchmarks.timing import Peer, row
+from tests.support.smollm import SIZES, gguf_path
 from tests.support.vaults import EXAMPLE_VAULT, ROOT
 
-PARTS = ("quality", "speed", "interfaces", "ablation", "catalysts", "answers", "scale")
+PARTS = ("quality", "speed", "interfaces", "ablation", "writing", "catalysts", "answers", "prompts", "scale")
 
 
 def labelled_sets(folder, scratch):
@@ -40,19 +41,17 @@ def main(options, scratch, cleanup):
     def peer(set_folder):
         return cleanup.enter_context(closing(Peer(options.peers, set_folder)))
 
-    def answer(vault, queries):
-        enzyme.compile(vault, llm=False)
-        for name, figures in answers.run(vault, queries, options.questions).items():
-            row(name, figures)
-
     for part in options.parts or PARTS:
         for set_folder in () if part == "scale" else sets:
             (vault, queries), *others = parts(set_folder)
             is_example, is_themes = set_folder.name.startswith("example"), set_folder.name == "example-themes"
+            has_questions = set_folder.name in ("journal", "hub", "example-facts")
             skipped = {
                 "speed": others or is_example,
                 "interfaces": others or is_themes,
-                "answers": set_folder.name not in ("journal", "hub", "example-facts"),
+                "writing": not is_themes and set_folder.name != "hub",
+                "answers": not has_questions,
+                "prompts": not has_questions,
             }
             if skipped.get(part):
                 continue
@@ -66,12 +65,18 @@ def main(options, scratch, cleanup):
                     interfaces.run(vault, queries, scratch)
                 case "ablation":
                     quality.ablate(set_folder)
+                case "writing":
+                    catalysts.rates(vault)
                 case "catalysts":
-                    if is_themes:
-                        catalysts.rates(vault)
                     catalysts.effect(set_folder)
                 case "answers":
-                    answer(vault, queries)
+                    enzyme.compile(vault, llm=False)
+                    answers.run(vault, queries, options.questions, options.size)
+                case "prompts" if options.llama_cpp:
+                    enzyme.compile(vault, model=str(gguf_path(options.size)))
+                    prompts.run(vault, queries, options.llama_cpp)
+                case "prompts":
+                    row("not run", "set LLAMA_CPP to a checkout of llama.cpp")
         if part == "scale":
             print("scale: generated vaults", flush=True)
             scale.run(scratch)
@@ -82,7 +87,9 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of: {', '.join(PARTS)}")
     parser.add_argument("--peers", required=True, help="a Python that has the packages in peers.txt")
     parser.add_argument("--sets", type=Path, help="a folder of SET/PART/vault and SET/PART/queries.jsonl")
-    parser.add_argument("--questions", type=int, default=10, help="how many to put to the model, on each set")
+    parser.add_argument("--questions", type=int, default=20, help="how many to put to the model, on each set")
+    parser.add_argument("--size", choices=SIZES, default="360M", help="of the test model that answers them")
+    parser.add_argument("--llama-cpp", type=Path, help="a checkout of llama.cpp, for its vocabularies and templates")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(PARTS):
         parser.error(f"unknown part {unknown.pop()}")

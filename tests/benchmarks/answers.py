@@ -1,25 +1,21 @@
 """First answers from the real test model, beside the same model prompted with 5,000 tokens of plain top-k chunks.
 
-python -m tests.benchmarks.answers VAULT QUERIES.jsonl [--count N] [--size 135M|360M] [--only digest|baseline]
-
-The vault must be compiled. Each question starts a new chat, with the fixed prompt already in the cache on both sides.
+Each question starts a new chat, with the fixed prompt already in the cache on both sides.
 """
 
-import argparse
-import json
 import math
 import re
 import statistics
 import time
 from collections import Counter
-from pathlib import Path
 from threading import Event
 
 from digest import Agent, Answer
 from enzyme.models.chat import choose_model, open_model
 from enzyme.models.chat.protocol import Message, Reply
 from enzyme.search.index import Index
-from tests.support.smollm import SIZES, gguf_path
+from tests.benchmarks.timing import row
+from tests.support.smollm import gguf_path
 
 BASELINE_TOKENS = 5000
 CHUNK_CHARACTERS = 1000
@@ -27,15 +23,19 @@ LONGEST_ANSWER = 96
 BASELINE_SYSTEM = "Answer the question briefly from the user's notes."
 
 
-def run(vault, queries, count, *, size="135M", sides=("digest", "baseline")):
-    """Figures for `count` evenly spaced queries: dicts with a "query" and, where labelled, an "answer"."""
+def run(vault, queries, count, size):
+    """On `count` evenly spaced queries. With no labelled answers there is only time to measure, so fewer will do."""
+    labelled = [query for query in queries if query.get("answer")]
+    queries, count = (labelled, count) if labelled else (queries, max(1, count // 4))
     chosen = queries[:: max(1, len(queries) // count)][:count]
-    figures = {"model": f"SmolLM2-{size}", "questions": len(chosen)}
     with open_model(choose_model(str(gguf_path(size)))) as model:
-        for side in sides:
-            ask = {"digest": digest_asker, "baseline": baseline_asker}[side](Path(vault), model)
-            figures[side] = summarise([ask(query["query"]) for query in chosen], chosen)
-    return figures
+        ours, plain = (
+            summarise(list(map(asker(vault, model), (query["query"] for query in chosen))), chosen)
+            for asker in (digest_asker, baseline_asker)
+        )
+    row(f"SmolLM2-{size}, {len(chosen)} questions", "digest; the baseline")
+    for name in ours:
+        row(f"  {name}", f"{ours[name]}; {plain[name]}")
 
 
 def digest_asker(vault, model):
@@ -105,25 +105,14 @@ def summarise(outcomes, queries):
     labelled = [(words(text), words(q["answer"])) for text, q in zip(texts, queries, strict=True) if q.get("answer")]
     contains = [f" {' '.join(label)} " in f" {' '.join(answer)} " for answer, label in labelled]
     recalled = [len(set(label) & set(answer)) / len(set(label)) for answer, label in labelled if label]
-    return {
-        "model_calls": round(statistics.mean(usage.model_calls for usage in usages), 2),
-        "prompt_tokens": round(statistics.median(usage.prompt_tokens for usage in usages)),
-        "most_prompt_tokens": max(usage.prompt_tokens for usage in usages),
-        "completion_tokens": round(statistics.median(usage.completion_tokens for usage in usages)),
-        "first_token_seconds": round(statistics.median(waits), 2),
-        "contains_answer": round(statistics.mean(contains), 3) if contains else None,
-        "answer_words_present": round(statistics.mean(recalled), 3) if recalled else None,
+    figures = {
+        "model calls": round(statistics.mean(usage.model_calls for usage in usages), 2),
+        "prompt tokens, median": round(statistics.median(usage.prompt_tokens for usage in usages)),
+        "prompt tokens, most": max(usage.prompt_tokens for usage in usages),
+        "completion tokens, median": round(statistics.median(usage.completion_tokens for usage in usages)),
+        "seconds to the first token, median": round(statistics.median(waits), 2),
     }
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("vault", type=Path)
-    parser.add_argument("queries", type=Path)
-    parser.add_argument("--count", type=int, default=20)
-    parser.add_argument("--size", choices=SIZES, default="135M")
-    parser.add_argument("--only", choices=("digest", "baseline"))
-    given = parser.parse_args()
-    listed = [json.loads(line) for line in given.queries.read_text().splitlines()]
-    wanted = [given.only] if given.only else ["digest", "baseline"]
-    print(json.dumps(run(given.vault, listed, given.count, size=given.size, sides=wanted), indent=2))
+    if labelled:
+        figures["share that contain the labelled answer"] = round(statistics.mean(contains), 2)
+        figures["share of its words present"] = round(statistics.mean(recalled), 2)
+    return figures

@@ -11,7 +11,7 @@ from enzyme.search.keywords import KeywordIndex
 from enzyme.search.petri import entity_passages
 
 FEWEST_ENTITIES, MOST_ENTITIES = 8, 64
-SOURCES = 4
+SOURCES = 3
 SKETCH_SIZE = 64
 # An entity has changed materially once less than this share of its passages, then and now, is common to both.
 UNCHANGED_FROM = 0.5

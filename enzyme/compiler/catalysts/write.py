@@ -25,7 +25,7 @@ from enzyme.search.scope import Scope
 from enzyme.vault.location import index_path
 
 QUESTIONS = 3
-EXCERPT_BYTES = 200
+EXCERPT_BYTES = 160
 MAX_REPLY_TOKENS = 160
 PUBLISH_SECONDS = 15
 SCHEMA = {

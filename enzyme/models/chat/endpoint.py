@@ -31,7 +31,6 @@ from enzyme.models.chat.protocol import (
 from enzyme.models.chat.servers import Server, discover
 from enzyme.models.chat.wire import estimate_text, message_json, overestimate_prompt
 
-CONCURRENT_REQUESTS = 4
 UNLOADED_WINDOW = 4096  # the least that Ollama and LM Studio give a model
 UNTOLD_WINDOW = 8192
 LARGEST_DEFAULT_WINDOW = 32768  # a longer transcript costs more on every turn than it is worth
@@ -123,7 +122,7 @@ class EndpointModel(ChatModel):
         failure: Exception | None = None
         try:
             while True:
-                for position, prompt in itertools.islice(waiting, 0 if failure else CONCURRENT_REQUESTS - running):
+                for position, prompt in itertools.islice(waiting, 0 if failure else self._server.slots - running):
                     start(position, prompt)
                     running += 1
                 if not running:

@@ -8,6 +8,7 @@ from enzyme.models.chat.connection import Connection, Refusal
 from enzyme.models.chat.protocol import Json, ModelError
 
 PROBE_SECONDS = 10
+USUAL_SLOTS, MOST_SLOTS = 4, 16
 
 # Models whose templates end the prompt with <think>. The second group stops when a server passes on our request.
 _ALWAYS_THINKS = re.compile(r"\br1\b|qwq|minimax|think|reason", re.IGNORECASE)
@@ -28,6 +29,7 @@ class Server:
     window: int | None = None
     calls_tools: bool = True
     opens_thought: bool = False
+    slots: int = USUAL_SLOTS  # how many requests it works on at once
 
     @property
     def is_loading(self) -> bool:
@@ -42,7 +44,7 @@ def discover(connection: Connection, model: str | None) -> Server:
     entry = next((entry for entry in listed if entry.get("id") == model), {})
     always_thinks = bool(_ALWAYS_THINKS.search(f"{model} {entry.get('root', '')}"))
     if window := _size(entry.get("max_model_len")):
-        return Server("vllm", model, window, opens_thought=always_thinks)
+        return Server("vllm", model, window, opens_thought=always_thinks, slots=MOST_SLOTS)
     if window := _size(entry.get("context_length")):
         return Server("openrouter", model, window, "tools" in (entry.get("supported_parameters") or ["tools"]))
 
@@ -51,7 +53,8 @@ def discover(connection: Connection, model: str | None) -> Server:
     if settings := _object(properties.get("default_generation_settings")):
         calls_tools = _object(properties.get("chat_template_caps")).get("supports_tools") is not False
         opens_thought = "<think>" in str(properties.get("chat_template")) and _renders_open_thought(connection, root)
-        return Server("llama-server", model, _size(settings.get("n_ctx")), calls_tools, opens_thought)
+        slots = min(_size(properties.get("total_slots")) or USUAL_SLOTS, MOST_SLOTS)
+        return Server("llama-server", model, _size(settings.get("n_ctx")), calls_tools, opens_thought, slots)
 
     if catalogue := _objects(_probe(connection, f"{root}/api/v1/models").get("models")):
         windows = [

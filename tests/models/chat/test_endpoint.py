@@ -5,7 +5,6 @@ from contextlib import contextmanager
 import pytest
 
 from enzyme.models.chat import ModelError, choose_model, open_model
-from enzyme.models.chat.endpoint import CONCURRENT_REQUESTS
 from enzyme.models.chat.protocol import ContextOverflow, Message, Notice, ToolSpec, Usage
 from tests.support.llama_server import free_port
 from tests.support.scripted_server import Response, ScriptedServer, delta, fails, says, stream, whole
@@ -285,17 +284,18 @@ def test_text_streams_at_once_and_stopping_does_not_wait_for_a_silent_server():
     assert (reply.finish, reply.message.content) == ("cancelled", "One")
 
 
-def test_json_requests_run_side_by_side_within_the_bound():
-    together, taken = threading.Barrier(CONCURRENT_REQUESTS, timeout=30), []
+@pytest.mark.parametrize(("pages", "slots"), [(None, 4), ({"/props": LLAMA_SERVER["/props"] | {"total_slots": 2}}, 2)])
+def test_json_requests_run_side_by_side_as_far_as_the_server_has_slots(pages, slots):
+    together, taken = threading.Barrier(slots, timeout=30), []
 
     def echo(request):
         together.wait()
         return json.dumps(request.body["messages"][1]["content"])
 
-    with serving(echo) as (server, model):
+    with serving(echo, pages) as (server, model):
         replies = model.write_json("s", (taken.append(n) or str(n) for n in range(8)), {"type": "string"}, 20)
         first = next(replies)
-        assert len(taken) == CONCURRENT_REQUESTS
+        assert len(taken) == slots
         assert dict([first, *replies]) == {n: f'"{n}"' for n in range(8)}
     assert server.posts[0].body["response_format"]["type"] == "json_schema"
 
