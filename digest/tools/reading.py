@@ -1,19 +1,22 @@
 """VaultSearch and ReadFile. Both read only the index, which applies the exclusion policy."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 
 from digest.context import Context
 from digest.sources import unseen
 from digest.tools import BadArguments, Tool, ToolOutput
+from enzyme.errors import EnzymeError
 from enzyme.search.index import Index
-from enzyme.search.results import Excerpt
+from enzyme.search.results import Excerpt, NoteText
 
 SEARCH_TOKENS = 1000  # before dropping what the model has already seen
 PAGE_TOKENS = 700
 EXCERPT_TOKENS = 160  # neighbours merge up to this, so that a citation still points at a few lines
 _HEADING_TOKENS = 30
+_DEEPEST_INVENTED_FOLDER = 8
 
 _STRING = {"type": "string"}
 
@@ -33,6 +36,8 @@ def search_tool(index: Callable[[], Index], context: Context) -> Tool:
             since=_day(since),
             until=_day(until),
         )
+        if not findings.results and (tag or link or folder) and not (since or until):
+            raise BadArguments("No note has that tag, link or folder. Search without it.")
         is_filtered = any((tag, link, folder, since, until))
         results = findings.results if is_filtered or findings.familiarity != "none" else []
         fresh, repeated = unseen(results, context.transcript.visible_sources())
@@ -53,7 +58,7 @@ def read_tool(index: Callable[[], Index], context: Context) -> Tool:
     def read(path: str, page: int = 1) -> ToolOutput:
         # A title that the model was shown means that note, whatever other notes share it.
         shown = context.transcript.ledger.latest(path)
-        note = index().read(shown.file_path if shown else path)
+        note = _note(index(), shown.file_path if shown else path)
         pages = _pages(note.passages, min(PAGE_TOKENS, context.model.window // 8), context.model.count_text)
         if not 1 <= page <= len(pages):
             raise BadArguments(f"page must be from 1 to {len(pages)}.")
@@ -61,7 +66,16 @@ def read_tool(index: Callable[[], Index], context: Context) -> Tool:
 
     properties = {"path": _STRING, "page": {"type": "integer"}}
     parameters = {"type": "object", "properties": properties, "required": ["path"]}
-    return Tool("ReadFile", "Read a note by path, title or alias.", parameters, read)
+    return Tool("ReadFile", "Read a note by title, alias or relative path.", parameters, read)
+
+
+def _note(index: Index, name: str) -> NoteText:
+    # Small models put a home folder of their own invention before the path.
+    parts = name.split("/", _DEEPEST_INVENTED_FOLDER) if name.startswith("/") else [name]
+    for start in range(len(parts)):
+        with suppress(EnzymeError):
+            return index.read("/".join(parts[start:]))
+    raise BadArguments("There is no such note. Give its title, or its path inside the vault.")
 
 
 def _pages(passages: list[Excerpt], page_tokens: int, count: Callable[[str], int]) -> list[list[Excerpt]]:

@@ -11,6 +11,7 @@ from digest.context import Context
 from digest.private_files import new_private_file
 from digest.sources import version_of
 from digest.tools import BadArguments, Tool, ToolError, ToolOutput
+from enzyme.errors import EnzymeError
 from enzyme.search.index import Index
 from enzyme.system import write_atomically
 from enzyme.terminal import inert
@@ -60,7 +61,7 @@ class NoteWriter:
         mode = {"type": "string", "enum": ["create", "append", "replace"]}
         properties = {"path": {"type": "string"}, "content": {"type": "string"}, "mode": mode}
         parameters = {"type": "object", "properties": properties, "required": ["path", "content"]}
-        return Tool("WriteFile", "Write a Markdown note.", parameters, self.write)
+        return Tool("WriteFile", "Write a Markdown note at a relative path, such as Title.md.", parameters, self.write)
 
     def write(self, path: str, content: str, mode: str = "create") -> ToolOutput:
         vault = self._index().vault
@@ -68,17 +69,13 @@ class NoteWriter:
         if not content.strip():
             raise BadArguments("content is empty.")
         content = inert(content)  # so that the diff shows every character that is written
-        if mode == "create":
+        file_path = None if mode == "create" else self._existing(vault, path)
+        if file_path is None:
             file_path = create_note(vault, path, content)
             self.written[file_path] = version_of((vault / file_path).read_bytes())
             return ToolOutput(f"Created {file_path}.", notice=f"Created {file_path}.")
 
-        file_path = _writable_path(vault, path)
-        if not (vault / file_path).exists() and (shown := self._context.transcript.ledger.latest(path)):
-            file_path = _writable_path(vault, shown.file_path)
         target = vault / file_path
-        if not target.is_file():
-            raise BadArguments(f"{file_path} does not exist: use mode create.")
         permissions = stat.S_IMODE(target.stat().st_mode)
         if not permissions & stat.S_IWUSR:
             raise ToolError(f"{file_path} is read-only.")
@@ -99,6 +96,19 @@ class NoteWriter:
         self.written[file_path] = "" if has_changed else version_of(new)
         done = f"{'Appended to' if mode == 'append' else 'Replaced'} {file_path}."
         return ToolOutput(done, notice=f"{done} The old text is in {backup}")
+
+    def _existing(self, vault: Path, name: str) -> str | None:
+        """The note with this path, or else the one shown or indexed under this name."""
+        if (vault / (file_path := _writable_path(vault, name))).is_file():
+            return file_path
+        index, shown = self._index(), self._context.transcript.ledger.latest(name)
+        try:
+            known = shown.file_path if shown else index.read(name).file_path
+        except EnzymeError:
+            return None
+        if not (vault / (file_path := _writable_path(vault, known))).is_file():
+            raise BadArguments(f"{file_path} has been moved or deleted: search for it, or use mode create.")
+        return file_path
 
     def _changed_since_read(self, file_path: str, target: Path, content: bytes) -> bool:
         version, index = version_of(content), self._index()
@@ -124,7 +134,7 @@ def _writable_path(vault: Path, name: str) -> str:
     if not name.endswith(".md") or name != inert(name) or re.search(r'[\\:*?"<>|\n\t]', name) or len(name) > 240:
         raise BadArguments("path must be a short, plain name that ends in .md, such as Folder/Title.md.")
     if not all(parts) or name.startswith("~") or any(part.strip().startswith(".") for part in parts):
-        raise ToolError("path must be inside the vault, relative to it, and in no dot-folder.")
+        raise BadArguments("path must be relative to the vault, such as Title.md, and in no dot-folder.")
     if any((vault / part).is_symlink() for part in (name, *map(str, Path(name).parents[:-1]))):
         raise ToolError("path goes through a link, and links are not followed.")
     if not Policy.load(vault).allows_file(name):

@@ -37,7 +37,7 @@ def test_search_filters(call):
         assert re.findall(r"\] (\S+)", call("VaultSearch", query="boat", **{name: "garden"})) == ["Garden/Beans.md"]
 
 
-@pytest.mark.parametrize("name", ["Boat.md", "boat", "Pipit", "[[Boat]]"])
+@pytest.mark.parametrize("name", ["Boat.md", "boat", "Pipit", "[[Boat]]", "/Users/me/Documents/Boat.md"])
 def test_read_takes_a_path_title_or_alias(call, name):
     assert "Gull Creek" in call("ReadFile", path=name)
 
@@ -57,7 +57,14 @@ def test_pages_cover_a_long_note_once(chat, compiled):
 
 def test_no_reading_tool_reaches_what_is_excluded_or_outside(call, vault):
     (vault.parent / "outside.md").write_text("quetzal")
-    for path in ("Private/Diary.md", "Diary", "Secret.md", "../outside.md", ".enzyme/config.toml"):
+    for path in (
+        "Private/Diary.md",
+        "/home/Private/Diary.md",
+        "Diary",
+        "Secret.md",
+        "../outside.md",
+        ".enzyme/config.toml",
+    ):
         assert call("ReadFile", path=path).startswith("Error")
     assert not re.search("quetzal|axolotl", call("VaultSearch", query="combination", folder="Private"))
 
@@ -69,6 +76,9 @@ def test_no_reading_tool_reaches_what_is_excluded_or_outside(call, vault):
         ("VaultSearch", {}, "query is required"),
         ("VaultSearch", {"query": 3}, "type string"),
         ("VaultSearch", {"query": "a", "since": "spring"}, "YYYY-MM-DD"),
+        ("VaultSearch", {"query": "beans", "folder": "Invented"}, "Search without it"),
+        ("ReadFile", {"path": "<path to the note>"}, "no such note"),
+        ("WriteFile", {"path": "/home/me/a.md", "content": "x"}, "relative to the vault"),
         ("ReadFile", {"path": "Boat", "lines": 3}, "lines is unknown"),
         ("WriteFile", {"path": "a.md", "content": "x", "mode": "delete"}, "one of create"),
     ],
@@ -83,6 +93,12 @@ def test_bad_arguments_go_back_to_the_model_which_may_mend_them(chat, vault, nam
 def test_a_new_note_needs_no_consent(call, vault):
     assert call("WriteFile", path="Ideas/Sails", content="# Sails\n<b>tan</b>") == "Created Ideas/Sails.md."
     assert (vault / "Ideas/Sails.md").read_text() == "# Sails\n<b>tan</b>\n"
+
+
+def test_appending_finds_a_note_by_name_and_creates_one_that_there_is_not(call, vault):
+    assert call("WriteFile", allow, path="Beans", content="Up.", mode="append") == "Appended to Garden/Beans.md."
+    assert call("WriteFile", path="Peas", content="Sown.", mode="append") == "Created Peas.md."
+    assert (vault / "Peas.md").read_text() == "Sown.\n"
 
 
 @pytest.mark.parametrize(

@@ -9,9 +9,12 @@ from typing import Any
 from enzyme.models.chat.control_tokens import restore
 from enzyme.models.chat.protocol import Json, ToolCall, ToolSpec
 
-# Some models write a bare <function=…> block with no <tool_call> around it.
-_CLOSERS = {"<think>": "</think>", "<tool_call>": "</tool_call>", "<function=": "</function>"}
-_TAGS = (*_CLOSERS, "</think>", "</tool_call>")
+_CLOSERS = {
+    "<think>": "</think>",
+    "<tool_call>": "</tool_call>",
+    "<function=": "</function>",  # some models write this block with no <tool_call> around it
+}
+_TAGS = (*_CLOSERS, "</think>", "</tool_call>", "<tool_response>", "</tool_response>")
 _TAG = re.compile("(?<!`)(?:" + "|".join(_TAGS) + ")")  # after a backtick, a tag is being quoted
 _MID_SENTENCE = re.compile(r"""(?:[\w,] | ["'(“])\Z""")
 

@@ -76,6 +76,10 @@ def test_an_answer_about_the_tags_is_shown_whole(text):
     assert filtered(text)[0] == filtered([text])[0] == text
 
 
+def test_a_result_that_the_model_repeats_loses_its_tags():
+    assert filtered("<tool_response>\nCreated.</tool_response>")[0] == "Created."
+
+
 def test_a_thought_opened_by_the_prompt_is_hidden():
     assert filtered("hmm</think>\n\nYes.", thinking=True)[0] == "Yes."
 
