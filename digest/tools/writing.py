@@ -98,17 +98,17 @@ class NoteWriter:
         return ToolOutput(done, notice=f"{done} The old text is in {backup}")
 
     def _existing(self, vault: Path, name: str) -> str | None:
-        """The note with this path, or else the one shown or indexed under this name."""
-        if (vault / (file_path := _writable_path(vault, name))).is_file():
-            return file_path
-        index, shown = self._index(), self._context.transcript.ledger.latest(name)
+        """The note with this path, or else the one that was shown under this name."""
+        shown = self._context.transcript.ledger.latest(name)
+        for spelling in (name, shown.file_path) if shown else (name,):
+            if (vault / (file_path := _writable_path(vault, spelling))).is_file():
+                return file_path
         try:
-            known = shown.file_path if shown else index.read(name).file_path
+            namesake = self._index().read(name).file_path
         except EnzymeError:
             return None
-        if not (vault / (file_path := _writable_path(vault, known))).is_file():
-            raise BadArguments(f"{file_path} has been moved or deleted: search for it, or use mode create.")
-        return file_path
+        # A guess could change a note that the model has never seen.
+        raise BadArguments(f"{file_path} does not exist: give its path if you mean {namesake}, or use mode create.")
 
     def _changed_since_read(self, file_path: str, target: Path, content: bytes) -> bool:
         version, index = version_of(content), self._index()

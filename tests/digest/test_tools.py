@@ -95,8 +95,8 @@ def test_a_new_note_needs_no_consent(call, vault):
     assert (vault / "Ideas/Sails.md").read_text() == "# Sails\n<b>tan</b>\n"
 
 
-def test_appending_finds_a_note_by_name_and_creates_one_that_there_is_not(call, vault):
-    assert call("WriteFile", allow, path="Beans", content="Up.", mode="append") == "Appended to Garden/Beans.md."
+def test_appending_creates_a_missing_note_unless_another_may_be_meant(call, vault):
+    assert "if you mean Garden/Beans.md" in call("WriteFile", allow, path="Beans", content="Up.", mode="append")
     assert call("WriteFile", path="Peas", content="Sown.", mode="append") == "Created Peas.md."
     assert (vault / "Peas.md").read_text() == "Sown.\n"
 
