@@ -7,6 +7,7 @@ import numpy as np
 
 from enzyme.artifact.ragged import Array
 from enzyme.artifact.tables import Tables
+from enzyme.vault.files import Unindexable, content_hash, read_content
 from enzyme.vault.policy import Policy
 from enzyme.vault.settings import settings_files
 
@@ -37,13 +38,13 @@ class Scope:
         if not self.policy or not self.policy.has_rules:
             return True
         path = self._tables.note_path.text(note)
-        if not (stamp := _stamp(f"{self.policy.vault}/{path}")):
+        if not (stamp := _stamp(file := f"{self.policy.vault}/{path}")):
             return False  # nothing says where it went, and that may be an excluded folder
         if not self.policy.excluded_tags:
             return True
         changed = stamp[0]
         if (note, changed) not in self._verdicts:
-            self._verdicts[note, changed] = self.policy.allows_file(path)
+            self._verdicts[note, changed] = self._is_as_indexed(note, file) or self.policy.allows_file(path)
         return self._verdicts[note, changed]
 
     def shows_set(self, catalyst_set: int) -> bool:
@@ -61,6 +62,13 @@ class Scope:
         if self._tables.kind_of(entity) == "topic":
             return all(map(self.shows, notes.tolist()))
         return any(map(self.shows, notes))
+
+    def _is_as_indexed(self, note: int, file: str) -> bool:
+        """Then its tags have been judged already, and it need not be parsed."""
+        try:
+            return content_hash(read_content(file)) == int(self._tables.note_hash[note])
+        except (OSError, Unindexable):
+            return False
 
     def _allows(self, policy: Policy, note: int) -> bool:
         return policy.allows(self._tables.note_path.text(note)) and self._tables.has_allowed_tags(note, policy)
