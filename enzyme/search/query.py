@@ -66,17 +66,16 @@ def parse_query(text: str, passages: KeywordIndex, notes: KeywordIndex, today: d
     written = words(text)
     word_of = {term: word for word, terms in written for term in terms}
     spelled = list(word_of)
+    frequencies = passages.frequencies([term_id(term) for term in spelled])
+    muted = {
+        word_of[term]: rarity / COMMON_BELOW_RARITY
+        for term, frequency, rarity in zip(spelled, frequencies, passages.rarity(frequencies).tolist(), strict=True)
+        if frequency >= COMMON_FROM and rarity < COMMON_BELOW_RARITY and word_of[term].isalpha() and term.isascii()
+    }
     if len(spelled) > MAX_TERMS:
-        frequencies = passages.frequencies([term_id(term) for term in spelled])
         order = np.argsort(np.where(frequencies, frequencies, passages.size + 1), kind="stable")
         spelled = [spelled[at] for at in order[:MAX_TERMS]]
     terms = [term_id(term) for term in spelled]
-    matches = Matches(passages, terms)
-    muted = {
-        word_of[term]: rarity / COMMON_BELOW_RARITY
-        for term, frequency, rarity in zip(spelled, matches.frequencies.tolist(), matches.rarity.tolist(), strict=True)
-        if frequency >= COMMON_FROM and rarity < COMMON_BELOW_RARITY and word_of[term].isalpha() and term.isascii()
-    }
     names = _possible_names(text)
     whole, *named = notes.documents([name_term(name) for name in (text, *names)])
     period = None if len(whole) else find_period(text, today, newest)
@@ -84,7 +83,7 @@ def parse_query(text: str, passages: KeywordIndex, notes: KeywordIndex, today: d
     return Query(
         text=text,
         terms=terms,
-        passages=matches,
+        passages=Matches(passages, terms),
         notes=Matches(notes, terms),
         muted=muted,
         codes=[term for word, term in zip(spelled, terms, strict=True) if _is_code(word) and term not in period_terms],

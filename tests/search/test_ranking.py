@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from datetime import date
 from pathlib import Path
 from statistics import mean
 
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 
 import enzyme
 from enzyme.artifact import vectors
+from enzyme.search.query import MAX_TERMS, parse_query
 from enzyme.search.ranking.pool import STEPS, Allowed, Pool
 from tests.support.vaults import paths
 
@@ -58,3 +60,12 @@ def test_threads_share_an_index(example_vault):
 def test_a_forked_process_can_search(example_vault):
     run = subprocess.run([sys.executable, "-c", FORKING, example_vault], capture_output=True, text=True)
     assert run.returncode == 0, run.stderr
+
+
+def test_a_query_with_too_many_terms_still_mutes_its_common_words(compiled):
+    rare = [f"zq{first}{second}x" for first in "abcdefghi" for second in "bcdfghjk"]
+    index = enzyme.Index.open(compiled({f"{word}.md": f"The harbour holds {word}." for word in rare}))
+    keywords = (index.ranker.passage_keywords, index.ranker.note_keywords)
+    query = parse_query(" ".join(["harbour", *rare]), *keywords, date.max, date.max)
+    assert len(query.terms) == MAX_TERMS
+    assert list(query.muted) == ["harbour"]
