@@ -33,6 +33,7 @@ def check_citations(
     """The sources that `answer` cites, and its citations of anything else. It may name the notes just `written`."""
     shown = list(reversed(ledger.by_number.values()))
     paths = list(dict.fromkeys([*(source.file_path for source in shown), *written]))
+    resolver = LinkResolver(paths, ())
     numbered: set[Source] = set()
     named: list[tuple[str, str]] = []
     unverified: list[str] = []
@@ -44,7 +45,7 @@ def check_citations(
         elif not match["code"]:
             name, heading = _name_and_heading(match, paths)
             is_quoted = not match["note"] and "." in name and any(name in source.content for source in shown)
-            if path := _path_of(name, paths, index):
+            if path := _path_of(name, paths, resolver, index):
                 named.append((path, heading))
             elif not is_quoted:
                 unverified.append(match[0])
@@ -71,9 +72,9 @@ def _name_and_heading(match: re.Match[str], paths: list[str]) -> tuple[str, str]
     return max(whole, key=len, default=match["file"]), ""
 
 
-def _path_of(name: str, paths: list[str], index: Index) -> str | None:
+def _path_of(name: str, paths: list[str], resolver: LinkResolver, index: Index) -> str | None:
     """Which of `paths` a link by this name leads to."""
-    if (at := LinkResolver(paths, ()).by_name(link_path(name), "")) is not None:
+    if (at := resolver.by_name(link_path(name), "")) is not None:
         return paths[at]
     if name and "/" not in name:
         with suppress(EnzymeError):  # an alias or a title

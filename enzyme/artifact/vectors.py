@@ -20,7 +20,7 @@ _EXACT, _SIGNS = b"IxSQ", b"IPfs"  # faiss's tags for the only two index types t
 _BYTES = faiss.ScalarQuantizer.QT_8bit_direct_signed
 _ROWS_AT_ONCE = 192  # as floats, these stay in the processor's cache
 _BLOCK = 32
-_LEAST_SOUGHT = 32  # a shorter shortlist is no faster, and misses more
+_LEAST_SOUGHT = 32  # a shorter shortlist saves little, and misses more
 _WIDEN = faiss.IndexRefineSearchParameters(k_factor=SHORTLIST_FACTOR)
 
 

@@ -25,7 +25,7 @@ class Matches:
     def __init__(self, index: "KeywordIndex", terms: Sequence[int]) -> None:
         self._index = index
         self._spans = index.spans(terms)
-        self.frequencies = np.array([span.stop - span.start for span in self._spans], np.int64)
+        self.frequencies = _lengths(self._spans)
         self.rarity = index.rarity(self.frequencies)
         self.shares = self.rarity / max(sum(self.rarity.tolist()), 1e-6)
         self._counts = np.zeros((len(terms), index.size), np.uint8)
@@ -72,7 +72,7 @@ class KeywordIndex:
         return list(map(slice, starts.tolist(), stops.tolist()))
 
     def frequencies(self, terms: Sequence[int]) -> Array:
-        return np.array([span.stop - span.start for span in self.spans(terms)], np.int64)
+        return _lengths(self.spans(terms))
 
     def rarity(self, frequencies: Array) -> Array:
         return np.asarray(np.log((self.size + 1) / (frequencies + 0.5)), np.float32)
@@ -102,3 +102,7 @@ class KeywordIndex:
         here = np.array([spread[term] for term in terms]) / max(1, len(texts))
         anywhere = (self.frequencies([term_id(term) for term in terms]) + 1) / (self.size + 1)
         return [spelled[terms[at]].lower() for at in largest(here * np.log(here / anywhere), count)]
+
+
+def _lengths(spans: Sequence[slice]) -> Array:
+    return np.array([span.stop - span.start for span in spans], np.int64)

@@ -75,7 +75,7 @@ class Pool:
         self.owners = tables.passage_note.take(self.passages)
         notes = notes if allowed.notes is None else notes[allowed.notes[notes]]
         self.notes = distinct(np.concatenate([notes, note_sample]))
-        self.note_of = self.notes[:-1].searchsorted(self.owners)  # positions in `notes`, true for the contenders
+        self.note_of = locate(self.notes, self.owners)[0]  # positions in `notes`, true for the contenders
         self.scale = Scale(self.passages.searchsorted(passage_sample), self.contenders)
         self.note_scale = Scale(self.notes.searchsorted(note_sample), self.note_of.take(self.contenders))
 

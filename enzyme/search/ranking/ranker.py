@@ -91,7 +91,7 @@ class Ranker:
         order = contenders.take((-scores.take(contenders)).argsort(kind="stable"))
         by_signal, scores = table.take(order, axis=1) * weights[:, None], scores.take(order)
         by_exact = by_signal[_ROW["exact"]]
-        strength = self._strength(meaning, signals, pool, order[:5], is_exact=by_exact.item(0) > 0)
+        strength = self._strength(meaning, signals, order[:5], is_exact=by_exact.item(0) > 0)
         # An exact match leads by far, which must not make every other passage look unrelated.
         full_score = max(1e-6, min(scores.item(0), 1.2 * highest(scores - by_exact)))
         similarities = np.minimum(strength, np.maximum(0, scores * (strength / full_score)))
@@ -112,7 +112,7 @@ class Ranker:
         by_signal = np.broadcast_to([[float(name == "date")] for name in WEIGHTS], (len(WEIGHTS), len(passages)))
         return Ranking(passages, by_signal, np.ones(len(passages)), NOTHING.catalysts)
 
-    def _strength(self, meaning: Meaning, signals: Signals, pool: Pool, best: Array, is_exact: bool) -> float:
+    def _strength(self, meaning: Meaning, signals: Signals, best: Array, is_exact: bool) -> float:
         """How well the vault matches at all. Scores cannot tell: the best one is always about the same."""
         closeness = highest(self.tables.vectors.similarities(meaning.vector, signals.texts.take(best)))
         floor = min(0.9, signals.typical_cosine / 2)
