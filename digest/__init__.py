@@ -1,12 +1,12 @@
-"""Chat with a compiled vault. Start reading at agent.py."""
+"""Chat with a compiled vault. Start reading at core/loop.py."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from digest.agent import Agent
-    from digest.events import Answer, Event, Notice, Prefetched, Text, ToolFinished, ToolStarted
-    from digest.tools import Tool, ToolError, ToolOutput
+    from digest.core.agent import Agent
+    from digest.core.events import Answer, Event, Notice, Prefetched, Text, ToolFinished, ToolStarted
+    from digest.core.tools import Tool, ToolError, ToolOutput
 
 __all__ = [
     "Agent",
@@ -28,4 +28,4 @@ def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'digest' has no attribute {name!r}")
     home = {"Agent": "agent", "Tool": "tools", "ToolError": "tools", "ToolOutput": "tools"}.get(name, "events")
-    return getattr(import_module(f"digest.{home}"), name)
+    return getattr(import_module(f"digest.core.{home}"), name)

@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from enzyme.cli.options import combined, json_option, source_options
-from enzyme.cli.program import Program
+from enzyme.console.options import combined, json_option, source_options
+from enzyme.console.program import Program
 
 
 class _Digest(Program):
@@ -58,7 +58,7 @@ def chat(folder: Path | None, vault: Path | None, **options: Any) -> None:
         raise click.UsageError("Name the vault once: as an argument or with --vault.")
     if folder and " " in str(folder) and not folder.exists():
         raise click.UsageError(f'{folder} is not a folder. For one question, use: digest ask "QUESTION"')
-    from digest.session import Options, open_session
+    from digest.session.session import Options, open_session
     from enzyme.terminal import can_ask
 
     interactive = can_ask() and sys.stdout.isatty() and not options["as_json"]
@@ -81,7 +81,7 @@ def ask(question: tuple[str, ...], **options: Any) -> None:
     """Answer one question, with sources."""
     if not "".join(question).strip():
         raise click.UsageError("The question is empty.")
-    from digest.session import Options, open_session
+    from digest.session.session import Options, open_session
 
     with open_session(Options(**options), interactive=False) as session:
         session.answer(" ".join(question))

@@ -6,7 +6,7 @@ from enzyme.errors import EnzymeError
 
 if TYPE_CHECKING:
     from enzyme.compiler.build import compile_vault as compile
-    from enzyme.search.index import Index
+    from enzyme.index import Index
 
 __all__ = ["EnzymeError", "Index", "compile"]
 
@@ -18,7 +18,7 @@ def __getattr__(name: str) -> object:
 
         return compile_vault
     if name == "Index":
-        from enzyme.search.index import Index
+        from enzyme.index import Index
 
         return Index
     raise AttributeError(f"module 'enzyme' has no attribute {name!r}")

@@ -14,8 +14,8 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from enzyme.errors import EnzymeError
+from enzyme.index import Index
 from enzyme.search.excerpts import BYTES_PER_TOKEN
-from enzyme.search.index import Index
 from enzyme.search.results import Excerpt, Findings, Petri, RelatedNote
 
 INSTRUCTIONS = """The user's notes. Call `search` first: it returns the passages that matter, with paths and lines to \

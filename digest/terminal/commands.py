@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Iterable
 from datetime import datetime
 
-from digest.context import COMPACT_AT
-from digest.prompts import render
-from digest.session import Session
-from digest.tools.writing import create_note
+from digest.core.context import COMPACT_AT
+from digest.core.prompts import render
+from digest.core.tools.writing import create_note
+from digest.session.session import Session
 from enzyme.errors import INTERRUPTED, EnzymeError
 
 

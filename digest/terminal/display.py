@@ -7,11 +7,11 @@ from contextlib import contextmanager
 
 import click
 
-from digest.events import Answer, Event, Notice, Prefetched, Text, ToolFinished, ToolStarted
-from digest.loop import NOTHING_FOUND
-from digest.sources import Source
-from digest.tools.writing import Change
-from enzyme.cli.program import one_line, print_json, say
+from digest.core.events import Answer, Event, Notice, Prefetched, Text, ToolFinished, ToolStarted
+from digest.core.loop import NOTHING_FOUND
+from digest.core.sources import Source
+from digest.core.tools.writing import Change
+from enzyme.console.program import one_line, print_json, say
 from enzyme.terminal import inert
 
 

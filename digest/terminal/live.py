@@ -18,10 +18,10 @@ from rich.spinner import Spinner
 from rich.style import Style
 from rich.text import Text
 
-from digest.events import Answer, Event, ToolStarted
-from digest.sources import Source
+from digest.core.events import Answer, Event, ToolStarted
+from digest.core.sources import Source
 from digest.terminal.display import Display
-from enzyme.cli.program import one_line
+from enzyme.console.program import one_line
 
 
 class LiveDisplay(Display):

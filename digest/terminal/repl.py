@@ -9,10 +9,10 @@ from prompt_toolkit.document import Document
 from prompt_toolkit.history import FileHistory
 from prompt_toolkit.key_binding import KeyBindings
 
-from digest.private_files import private_folder
-from digest.session import Session
+from digest.core.private_files import private_folder
+from digest.session.session import Session
 from digest.terminal.commands import COMMANDS, handle_line
-from enzyme.cli.program import one_line
+from enzyme.console.program import one_line
 from enzyme.errors import EnzymeError
 
 MOST_COMPLETIONS = 50

@@ -1,14 +1,15 @@
 """The kinds of column in an index: how each becomes sections, and what must hold when it is read back."""
 
 from abc import ABC, abstractmethod
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, TypeVar
 
 import msgpack
 import numpy as np
 
+from enzyme.arrays import Array, Ragged
 from enzyme.artifact.container import Container, Damaged
-from enzyme.artifact.ragged import Array, Ragged
 from enzyme.artifact.vectors import Vectors
+from enzyme.text.postings import Postings
 
 T = TypeVar("T")
 Sections = dict[str, bytes | memoryview]
@@ -75,15 +76,6 @@ class Lists(Column[Ragged]):
 
     def write(self, value: Ragged, name: str) -> Sections:
         return self._offsets.write(value.offsets, f"{name}.offsets") | self._values.write(value.values, name)
-
-
-class Postings(NamedTuple):
-    """An inverted index. `terms` is sorted, and so is each term's list of documents."""
-
-    terms: Array
-    documents: Ragged
-    counts: Array  # beside documents.values: how often the term occurs there
-    lengths: Array  # of each document, in terms
 
 
 class Keywords(Column[Postings]):

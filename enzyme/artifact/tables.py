@@ -8,11 +8,11 @@ from typing import Any, get_args
 import numpy as np
 import xxhash
 
+from enzyme.arrays import Array, offsets_of
 from enzyme.artifact.columns import Column, Embeddings, Keywords, Lists, Numbers, Record, Sections
 from enzyme.artifact.container import Container, Damaged, write_container
-from enzyme.artifact.ragged import Array, offsets_of
 from enzyme.artifact.records import EMBEDDER_FILES, CatalystSet, EntityType, Header, NoteRecord, Report
-from enzyme.vault.links import link_name
+from enzyme.vault.names import link_name
 from enzyme.vault.policy import Policy, fold
 
 ENTITY_TYPES: tuple[EntityType, ...] = get_args(EntityType)

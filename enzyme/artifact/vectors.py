@@ -8,7 +8,7 @@ from typing import Any
 import faiss
 import numpy as np
 
-from enzyme.artifact.ragged import Array, highest
+from enzyme.arrays import Array, highest
 
 SCALE = 127
 ZERO = 128

@@ -3,7 +3,7 @@
 import click
 
 from enzyme.cli import building, examining, searching, sharing
-from enzyme.cli.program import Program
+from enzyme.console.program import Program
 
 
 @click.group(cls=Program, context_settings={"help_option_names": ["-h", "--help"]})

@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-from enzyme.cli.options import (
+from enzyme.cli.progress import ProgressLine, report
+from enzyme.console.options import (
     PATH,
     combined,
     embedder_options,
@@ -15,8 +16,7 @@ from enzyme.cli.options import (
     source_options,
     vault_option,
 )
-from enzyme.cli.program import say
-from enzyme.cli.progress import ProgressLine, report
+from enzyme.console.program import say
 from enzyme.errors import CATALYSTS_FAILED, EnzymeError
 from enzyme.terminal import can_ask
 

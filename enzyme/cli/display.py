@@ -7,10 +7,10 @@ import textwrap
 import click
 
 from enzyme.artifact.records import ENTITY_MARKS
-from enzyme.cli.program import one_line, say
+from enzyme.console.program import one_line, say
 from enzyme.search.results import DateRange, Excerpt, Findings, Petri, RelatedNote
-from enzyme.search.terms import term_ids
 from enzyme.terminal import inert
+from enzyme.text.terms import term_ids
 
 _BARS = " ▁▂▃▄▅▆▇█"
 _TRENDS = {"rising": "↑", "steady": "→", "falling": "↓", "dormant": "·"}

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from enzyme.cli.options import index_place, json_option, source_options, vault_option
-from enzyme.cli.program import one_line, print_json, say
+from enzyme.console.options import index_place, json_option, source_options, vault_option
+from enzyme.console.program import one_line, print_json, say
 
 _LISTED = 20
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from enzyme.cli.program import print_json, say
+from enzyme.console.program import print_json, say
 
 if TYPE_CHECKING:
     from enzyme.compiler.job import Outcome

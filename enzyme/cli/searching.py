@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from enzyme.cli.options import PATH, embedder_options, json_option, open_index, source_options
-from enzyme.cli.program import print_json, say
+from enzyme.console.options import PATH, embedder_options, json_option, open_index, source_options
+from enzyme.console.program import print_json, say
 from enzyme.errors import EnzymeError
 
 _CHECK_FILTERS = "Check the filters: a folder is its whole path within the vault, and `enzyme petri` lists names."
@@ -99,7 +99,7 @@ def related(note: str, limit: int, as_json: bool, **source: Any) -> None:
     index = open_index(**source)
     results = index.related(note, limit=limit)
     if as_json:
-        print_json({"file_path": index.tables.note_path.text(index.find(note)), "results": results})
+        print_json({"file_path": index.resolve(note), "results": results})
     else:
         from enzyme.cli.display import show_related
 

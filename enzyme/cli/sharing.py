@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from enzyme.cli.options import PATH, embedder_options, index_place, json_option, open_index, source_options
-from enzyme.cli.program import one_line, print_json
+from enzyme.console.options import PATH, embedder_options, index_place, json_option, open_index, source_options
+from enzyme.console.program import one_line, print_json
 
 
 @click.command()

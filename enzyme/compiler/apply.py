@@ -8,7 +8,7 @@ from enzyme.compiler.catalysts.publish import publish_catalysts
 from enzyme.compiler.embedding import Embedding
 from enzyme.compiler.job import Job, Outcome, Progress
 from enzyme.errors import EnzymeError
-from enzyme.search.index import Index
+from enzyme.index import Index
 from enzyme.vault.location import index_path
 
 
@@ -17,11 +17,11 @@ def apply_catalysts(index: Index, folder: Path, progress: Progress) -> Outcome:
     folder = folder.resolve()
     if index.vault and folder == index.vault.resolve():
         raise EnzymeError(f"{folder} is this vault itself. Name another folder.")
-    tables, scope, request = index.tables, index.scope, index.request
+    tables, visibility, request = index.snapshot.tables, index.snapshot.visibility, index.snapshot.request
     borrowed = [
         it._replace(sources=[], sketch=[])
         for row, it in enumerate(tables.catalyst_sets)
-        if it.questions and scope.shows_set(row)
+        if it.questions and visibility.shows_set(row)
     ]
     if not borrowed:
         raise EnzymeError("This index has no catalysts to apply. Run `enzyme refresh` with a model first.")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from enzyme.artifact.ragged import Array
+from enzyme.arrays import Array
 from enzyme.artifact.tables import CREATED, MODIFIED, Tables
 from enzyme.artifact.vectors import Vectors
 from enzyme.compiler.embedding import add_note_vectors

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from enzyme.artifact.ragged import Array, locate
+from enzyme.arrays import Array, locate
 from enzyme.artifact.records import Header
 from enzyme.artifact.tables import Tables
 from enzyme.artifact.vectors import SCALE, ZERO, Vectors, dequantise, quantise

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 import msgpack
 import numpy as np
 
-from enzyme.artifact.ragged import Array, Ragged, largest
+from enzyme.arrays import Array, Ragged, largest
 from enzyme.artifact.records import ENTITY_MARKS, EntityType, NoteRecord
 from enzyme.artifact.tables import ENTITY_TYPES, Tables, entity_key
 from enzyme.compiler.topics import find_topics
 from enzyme.models.embedder.base import unit
-from enzyme.search.terms import name_key
-from enzyme.vault.links import LinkResolver, link_name
+from enzyme.text.terms import name_key
+from enzyme.vault.names import LinkResolver, link_name
 from enzyme.vault.policy import fold, lineage
 
 CONTENDERS = 400  # the entities that are weighed by their notes' meaning too

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from enzyme.errors import EnzymeError
 from enzyme.vault.files import link_path
-from enzyme.vault.links import LinkResolver, link_name
+from enzyme.vault.names import LinkResolver, link_name
 from enzyme.vault.note import Link, Note, Passage
 from enzyme.vault.policy import Policy
-from enzyme.vault.reader import SAVED_CHAT, read_note
+from enzyme.vault.readers.dispatch import SAVED_CHAT, read_note
 from enzyme.vault.scan import Scan
 
 
@@ -85,11 +85,12 @@ def _as_link(vault: Path, name: str) -> str:
 
 
 def _indexed_notes(file: Path, name: str | None) -> Iterator[Note]:
-    from enzyme.search.index import Index
+    from enzyme.index import Index
 
     index = Index.open(file)
-    tables, scope = index.tables, index.scope
-    for row in [index.find(name)] if name else filter(scope.shows, range(len(tables.note_hash))):
+    tables, visibility = index.snapshot.tables, index.snapshot.visibility
+    named = [tables.note_path.texts().index(index.read(name).file_path)] if name else []
+    for row in named or filter(visibility.shows, range(len(tables.note_hash))):
         record = tables.record(row)
         note = Note(tables.note_path.text(row), record.title, aliases=record.aliases, tags=record.tags)
         note.links = [Link(*link) for link in record.links]

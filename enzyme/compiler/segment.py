@@ -10,14 +10,14 @@ import msgpack
 import numpy as np
 import xxhash
 
-from enzyme.artifact.ragged import Ragged
+from enzyme.arrays import Ragged
 from enzyme.artifact.records import NoteRecord
 from enzyme.artifact.tables import Tables
-from enzyme.compiler.postings import PostingsBuilder, merge_postings
-from enzyme.search.terms import mention_term, name_term, term_ids
+from enzyme.text.postings import PostingsBuilder, merge_postings
+from enzyme.text.terms import mention_term, name_term, term_ids
 from enzyme.vault.dates import date_words
 from enzyme.vault.files import note_name
-from enzyme.vault.links import link_name
+from enzyme.vault.names import link_name
 from enzyme.vault.note import Note
 from enzyme.vault.syntax import tags_in
 

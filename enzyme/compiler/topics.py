@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from enzyme.artifact.ragged import Array, largest, ranges
+from enzyme.arrays import Array, largest, ranges
 from enzyme.artifact.tables import Tables
 from enzyme.models.embedder.base import unit
-from enzyme.search.keywords import KeywordIndex
+from enzyme.text.bm25 import KeywordIndex
 
 MAX_TOPICS = 32
 _SAMPLE, _ROUNDS = 2048, 6

@@ -20,7 +20,7 @@ from enzyme.errors import EnzymeError
 from enzyme.vault.location import index_path
 from enzyme.vault.note import Note
 from enzyme.vault.policy import Policy
-from enzyme.vault.reader import read_note
+from enzyme.vault.readers.dispatch import read_note
 from enzyme.vault.scan import Scan
 from enzyme.vault.settings import CONFIG
 

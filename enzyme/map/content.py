@@ -8,12 +8,12 @@ from urllib.parse import quote, urlencode
 
 import numpy as np
 
-from enzyme.artifact.ragged import Array
+from enzyme.arrays import Array
 from enzyme.artifact.tables import CREATED, Tables
+from enzyme.index import Index
 from enzyme.map.labels import Label, label_for
 from enzyme.map.layout import Dish, Spot, lay_out
 from enzyme.map.periods import Periods
-from enzyme.search.index import Index
 from enzyme.search.petri import overview, shown_notes
 
 NEWEST_NOTES = 20
@@ -59,13 +59,15 @@ class Content:
 
 
 def describe(index: Index, query: str | None, limit: int) -> Content:
-    tables, scope = index.tables, index.scope
+    tables, visibility = index.snapshot.tables, index.snapshot.visibility
     vault = index.vault.resolve().name if index.vault else None
-    rows = list(islice(index.entities(query), limit))
-    entities = overview(tables, scope, index.ranker.passage_keywords, iter(rows), limit, date.today()).entities
-    members = [shown_notes(tables, scope, row) for row in rows]
+    rows = list(islice(index.snapshot.entities(query), limit))
+    entities = overview(
+        tables, visibility, index.snapshot.ranker.passage_keywords, iter(rows), limit, date.today()
+    ).entities
+    members = [shown_notes(tables, visibility, row) for row in rows]
     days = tables.note_days[:, CREATED]
-    shown_days = days if scope.visible is None else days[scope.visible]
+    shown_days = days if visibility.visible is None else days[visibility.visible]
     periods = Periods.covering(shown_days)
     likeness = _likeness(tables, members)
     labels = [label_for(entity.name, entity.type) for entity in entities]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from enzyme.artifact.ragged import Array
+from enzyme.arrays import Array
 from enzyme.map.labels import LINE_HEIGHT, Label
 from enzyme.map.projection import flatten
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from string import Template
 
 from enzyme.errors import EnzymeError
+from enzyme.index import Index
 from enzyme.map.content import describe
-from enzyme.search.index import Index
 from enzyme.system import write_atomically
 
 MAX_ENTITIES = 500

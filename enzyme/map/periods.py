@@ -5,7 +5,7 @@ from datetime import date
 
 import numpy as np
 
-from enzyme.artifact.ragged import Array
+from enzyme.arrays import Array
 
 MOST_PERIODS = 72
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from enzyme.artifact.ragged import Array
+from enzyme.arrays import Array
 
 _ROUNDS = 150
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from enzyme.artifact.ragged import Array
+from enzyme.arrays import Array
 from enzyme.artifact.tables import CREATED, Tables
 from enzyme.search import excerpts
 from enzyme.search.asked import Asked
@@ -14,7 +14,7 @@ from enzyme.search.query import Query, parse_query
 from enzyme.search.ranking.pool import Allowed
 from enzyme.search.ranking.ranker import NOTHING, WEIGHTS, Ranker, Ranking
 from enzyme.search.results import ContributingCatalyst, DateRange, Familiarity, Findings, Result
-from enzyme.search.scope import Scope
+from enzyme.search.visibility import Visibility
 
 DEFAULT_LIMIT = 10
 KNOWN_WELL, KNOWN_A_LITTLE = 0.52, 0.28
@@ -27,8 +27,8 @@ _LEADING_ENTITIES, _BROADEST_ENTITY = 100, 500
 class Searcher:
     """Serves one state of the exclusion rules."""
 
-    def __init__(self, tables: Tables, scope: Scope, ranker: Ranker) -> None:
-        self.tables, self.scope, self.ranker = tables, scope, ranker
+    def __init__(self, tables: Tables, visibility: Visibility, ranker: Ranker) -> None:
+        self.tables, self.visibility, self.ranker = tables, visibility, ranker
 
     def catalyze(
         self, asked: Asked, limit: int | None, budget: int | None, filters: Filters, explain: bool, today: date
@@ -36,7 +36,7 @@ class Searcher:
         tables, ranker, text = self.tables, self.ranker, asked.text
         query = parse_query(text, ranker.passage_keywords, ranker.note_keywords, today, self._newest)
         allowed, date_range = self._narrow(query, filters)
-        field = self._everything if allowed is self.scope.visible else Allowed(tables, allowed)
+        field = self._everything if allowed is self.visibility.visible else Allowed(tables, allowed)
         has_topic = bool(query.topic if date_range and date_range.strict and query.period else text.strip())
         if has_topic:
             wanted = limit or (budget // _TOKENS_PER_PASSAGE if budget else DEFAULT_LIMIT)
@@ -45,9 +45,11 @@ class Searcher:
             ranking = NOTHING if field is self._everything else ranker.latest_first(field, query.date_column)
 
         if budget:
-            picks, truncated = excerpts.packed(tables, self.scope, ranking.passages, budget, limit)
+            picks, truncated = excerpts.packed(tables, self.visibility, ranking.passages, budget, limit)
         else:
-            picks, truncated = excerpts.best_of_each_note(tables, self.scope, ranking.passages, limit or DEFAULT_LIMIT)
+            picks, truncated = excerpts.best_of_each_note(
+                tables, self.visibility, ranking.passages, limit or DEFAULT_LIMIT
+            )
         results = [self._result(pick, ranking, explain) for pick in picks]
         return Findings(
             query=query.text,
@@ -61,7 +63,7 @@ class Searcher:
 
     def _narrow(self, query: Query, filters: Filters) -> tuple[Array | None, DateRange | None]:
         """The notes that may be results, and the range of days to show with them."""
-        allowed = _both(self.scope.visible, filters.mask(self.tables, self.ranker.note_keywords))
+        allowed = _both(self.visibility.visible, filters.mask(self.tables, self.ranker.note_keywords))
         first, last = filters.since or date.min, filters.until or date.max
         if not query.period:
             return allowed, _date_range(first, last, False, True) if filters.since or filters.until else None
@@ -103,7 +105,7 @@ class Searcher:
             row, text = self.tables.catalysts[catalyst]
             matches = set(self.tables.catalyst_matches[catalyst].tolist())
             count = sum(not texts.isdisjoint(matches) for texts in shown)
-            if count and self.scope.shows_set(row):
+            if count and self.visibility.shows_set(row):
                 contributors.append(ContributingCatalyst(text, self.tables.catalyst_sets[row].entity, count))
         return sorted(contributors, key=lambda it: -it.contribution_count)
 
@@ -114,7 +116,7 @@ class Searcher:
             for entity in self._leading_entities_of.get(self.tables.passage_note.item(pick.first), ()):
                 votes[entity] = votes.get(entity, 0) + 1
         leading = sorted(votes, key=votes.__getitem__, reverse=True)[:_ENTITIES_NAMED]
-        return [self.tables.entity_name.text(entity) for entity in leading if self.scope.shows_entity(entity)]
+        return [self.tables.entity_name.text(entity) for entity in leading if self.visibility.shows_entity(entity)]
 
     @cached_property
     def _leading_entities_of(self) -> dict[int, list[int]]:
@@ -132,12 +134,12 @@ class Searcher:
 
     @cached_property
     def _everything(self) -> Allowed:
-        return Allowed(self.tables, self.scope.visible)
+        return Allowed(self.tables, self.visibility.visible)
 
     @cached_property
     def _catalysts(self) -> Array:
         """Those whose sources the rules allow. Whether one is named is checked again, against the files."""
-        visible, sources = self.scope.visible, self.tables.set_notes
+        visible, sources = self.visibility.visible, self.tables.set_notes
         return np.flatnonzero([visible is None or all(visible[sources[row]]) for row, _ in self.tables.catalysts])
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from enzyme.artifact.ragged import Array
+from enzyme.arrays import Array
 from enzyme.artifact.tables import Tables
 from enzyme.search.results import Excerpt
-from enzyme.search.scope import Scope
+from enzyme.search.visibility import Visibility
 
 ExcerptFields = tuple[str, str, str, int, int, int | None]
 
@@ -26,23 +26,25 @@ class Pick:
     byte_limit: int | None = None
 
 
-def best_of_each_note(tables: Tables, scope: Scope, ranked: Array, limit: int) -> tuple[list[Pick], bool]:
+def best_of_each_note(tables: Tables, visibility: Visibility, ranked: Array, limit: int) -> tuple[list[Pick], bool]:
     """The picks, and whether more notes were left out."""
     picks: dict[int, Pick] = {}
-    for rank, passage, note in _showable(tables, scope, ranked, picks):
+    for rank, passage, note in _showable(tables, visibility, ranked, picks):
         if len(picks) == limit:
             return list(picks.values()), True
         picks[note] = Pick(rank, passage, passage)
     return list(picks.values()), False
 
 
-def packed(tables: Tables, scope: Scope, ranked: Array, budget: int, note_limit: int | None) -> tuple[list[Pick], bool]:
+def packed(
+    tables: Tables, visibility: Visibility, ranked: Array, budget: int, note_limit: int | None
+) -> tuple[list[Pick], bool]:
     """Each excerpt is charged for its text and its path, so neighbours that merge pay for one path."""
     room, misses = budget * BYTES_PER_TOKEN, 0
     picks: list[Pick] = []
     notes: set[int] = set()
     by_edge: dict[int, Pick] = {}
-    for rank, passage, note in _showable(tables, scope, ranked, {}):
+    for rank, passage, note in _showable(tables, visibility, ranked, {}):
         if len(notes) == note_limit and note not in notes:
             continue
         before, after = (
@@ -91,7 +93,9 @@ def with_all_headings(tables: Tables, passage: int) -> Excerpt:
     return replace(alone, heading=" > ".join([*above.split("\n"), alone.heading])) if above else alone
 
 
-def _showable(tables: Tables, scope: Scope, ranked: Array, done: dict[int, Pick]) -> Iterator[tuple[int, int, int]]:
+def _showable(
+    tables: Tables, visibility: Visibility, ranked: Array, done: dict[int, Pick]
+) -> Iterator[tuple[int, int, int]]:
     """Rank, passage and note, leaving out the notes that are `done` by then. Repeated text comes once."""
     seen: set[object] = set()
     for rank, passage in enumerate(ranked.tolist()):
@@ -100,7 +104,7 @@ def _showable(tables: Tables, scope: Scope, ranked: Array, done: dict[int, Pick]
         text, heading = tables.passage_text.text(passage), tables.passage_heading.text(passage)
         # "Status: done" means something else under another heading; a whole paragraph does not.
         said = (text or passage, heading if len(text) < _SPEAKS_FOR_ITSELF else "")
-        if said not in seen and scope.shows(note):
+        if said not in seen and visibility.shows(note):
             seen.add(said)
             yield rank, passage, note
 

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from enzyme.artifact.ragged import Array
+from enzyme.arrays import Array
 from enzyme.artifact.records import EntityType
 from enzyme.artifact.tables import CREATED, Tables, entity_key
 from enzyme.errors import EnzymeError
-from enzyme.search.keywords import KeywordIndex
-from enzyme.search.terms import name_term
-from enzyme.vault.links import LinkResolver, link_name
+from enzyme.text.bm25 import KeywordIndex
+from enzyme.text.terms import name_term
+from enzyme.vault.names import LinkResolver, link_name
 from enzyme.vault.syntax import wikilink_target
 
 

@@ -7,20 +7,20 @@ from typing import Literal
 
 import numpy as np
 
-from enzyme.artifact.ragged import Array, distinct, locate, ranges
+from enzyme.arrays import Array, distinct, locate, ranges
 from enzyme.artifact.tables import CREATED, Tables
-from enzyme.search.keywords import KeywordIndex
 from enzyme.search.results import CatalystText, Petri, PetriEntity
-from enzyme.search.scope import Scope
-from enzyme.search.terms import mention_term
-from enzyme.vault.links import link_name
+from enzyme.search.visibility import Visibility
+from enzyme.text.bm25 import KeywordIndex
+from enzyme.text.terms import mention_term
+from enzyme.vault.names import link_name
 
 PERIODS = 12
 DISTINCTIVE_WORDS = 5
 _PASSAGES_FOR_WORDS = 48
 
 
-def leading_entities(tables: Tables, scope: Scope, near: Array | None = None) -> Iterator[int]:
+def leading_entities(tables: Tables, visibility: Visibility, near: Array | None = None) -> Iterator[int]:
     """In order of weight; or, given notes ranked for a topic, in order of how much they have to do with it."""
     entities = np.flatnonzero(tables.entity_leads)
     if near is not None:
@@ -30,26 +30,26 @@ def leading_entities(tables: Tables, scope: Scope, near: Array | None = None) ->
         running = np.concatenate([[0], np.cumsum(relevance[members.values])])
         scores = (np.diff(running[members.offsets]) / np.maximum(members.sizes, 10) ** 0.4)[entities]
         entities = entities[np.argsort(-scores, kind="stable")][: np.count_nonzero(scores > 1e-9)]
-    return (entity for entity in entities.tolist() if scope.shows_entity(entity))
+    return (entity for entity in entities.tolist() if visibility.shows_entity(entity))
 
 
 def overview(
-    tables: Tables, scope: Scope, keywords: KeywordIndex, entities: Iterator[int], limit: int, today: date
+    tables: Tables, visibility: Visibility, keywords: KeywordIndex, entities: Iterator[int], limit: int, today: date
 ) -> Petri:
-    days = tables.note_days[:, CREATED] if scope.visible is None else tables.note_days[scope.visible, CREATED]
+    days = tables.note_days[:, CREATED] if visibility.visible is None else tables.note_days[visibility.visible, CREATED]
     if not len(days):
         return Petri(0, None, None, None, [])
     # One note that states the year of a book, or of a birth, should not squeeze all the others into one period.
     first, last = int(np.sort(days)[len(days) // 100]), int(days.max())
 
     def described(entity: int) -> PetriEntity:
-        notes = shown_notes(tables, scope, entity)
+        notes = shown_notes(tables, visibility, entity)
         seen = tables.note_days[notes, CREATED]
         periods = ((seen - first) * PERIODS // (last - first + 1)).clip(0)
         name = tables.entity_name.text(entity)
         passages = entity_passages(tables, keywords, entity, notes)
         sample = passages[np.argsort(tables.passage_vector[passages])[:_PASSAGES_FOR_WORDS]]
-        sets = [row for row in np.flatnonzero(tables.set_entity == entity).tolist() if scope.shows_set(row)]
+        sets = [row for row in np.flatnonzero(tables.set_entity == entity).tolist() if visibility.shows_set(row)]
         return PetriEntity(
             name=name,
             type=tables.kind_of(entity),
@@ -66,9 +66,9 @@ def overview(
     return Petri(len(days), dates[0], dates[1], dates[2], [described(entity) for entity in islice(entities, limit)])
 
 
-def shown_notes(tables: Tables, scope: Scope, entity: int) -> Array:
+def shown_notes(tables: Tables, visibility: Visibility, entity: int) -> Array:
     notes = tables.entity_notes[entity]
-    return notes.compress([scope.shows(note) for note in notes.tolist()])
+    return notes.compress([visibility.shows(note) for note in notes.tolist()])
 
 
 def entity_passages(tables: Tables, keywords: KeywordIndex, entity: int, notes: Array) -> Array:

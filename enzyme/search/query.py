@@ -6,12 +6,12 @@ from datetime import date
 
 import numpy as np
 
-from enzyme.artifact.ragged import Array
+from enzyme.arrays import Array
 from enzyme.artifact.tables import CREATED, MODIFIED
-from enzyme.search.english import STOPWORDS
-from enzyme.search.keywords import KeywordIndex, Matches
-from enzyme.search.terms import mention_term, name_key, name_term, term_id, term_ids, words
 from enzyme.search.when import Period, find_period
+from enzyme.text.bm25 import KeywordIndex, Matches
+from enzyme.text.english import STOPWORDS
+from enzyme.text.terms import mention_term, name_key, name_term, term_id, term_ids, words
 
 MAX_TERMS = 64  # a longer query keeps its rarest
 MAX_NAME_WORDS = 5

@@ -2,23 +2,25 @@
 
 import numpy as np
 
-from enzyme.artifact.ragged import Array, largest, locate
+from enzyme.arrays import Array, largest, locate
 from enzyme.artifact.tables import Tables
 from enzyme.search.excerpts import excerpt_fields
 from enzyme.search.results import RelatedNote
-from enzyme.search.scope import Scope
+from enzyme.search.visibility import Visibility
 
 SHARED_ENTITIES = 5
 _ENTITY_WEIGHT = 0.1
 
 
-def related_notes(tables: Tables, scope: Scope, note: int, limit: int) -> list[RelatedNote]:
+def related_notes(tables: Tables, visibility: Visibility, note: int, limit: int) -> list[RelatedNote]:
     vector = tables.note_vectors.at(note)
-    others = tables.note_vectors.nearest(vector, 3 * limit + 20, scope.visible).astype(np.int32)
+    others = tables.note_vectors.nearest(vector, 3 * limit + 20, visibility.visible).astype(np.int32)
     others = others[others != note]
     own = tables.entities_of(note)
     entities = [
-        it for it in own if tables.kind_of(it) in ("tag", "link") and tables.entity_leads[it] and scope.shows_entity(it)
+        it
+        for it in own
+        if tables.kind_of(it) in ("tag", "link") and tables.entity_leads[it] and visibility.shows_entity(it)
     ]
     entities.sort(key=lambda entity: len(tables.entity_notes[entity]))
     memberships = [locate(tables.entity_notes[entity], others)[1] for entity in entities]
@@ -28,7 +30,7 @@ def related_notes(tables: Tables, scope: Scope, note: int, limit: int) -> list[R
     linked = _linked(tables, note, own)
     related: list[RelatedNote] = []
     for at in largest(similarities, len(others)):
-        if len(related) < limit and similarities[at] > 0 and scope.shows(others[at]):
+        if len(related) < limit and similarities[at] > 0 and visibility.shows(others[at]):
             passage = _nearest_passage(tables, others[at], vector)
             shared = [tables.entity_name.text(it) for it, has in zip(entities, shares[:, at], strict=True) if has]
             related.append(

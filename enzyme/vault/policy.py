@@ -93,7 +93,7 @@ class Policy:
             return False
         if not self.excluded_tags or not os.path.isfile(self.vault / path):
             return True
-        from enzyme.vault.reader import read_note
+        from enzyme.vault.readers.dispatch import read_note
 
         try:
             note = read_note(self.vault / path, path)

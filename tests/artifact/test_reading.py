@@ -30,12 +30,12 @@ def rewritten(file, change):
 
 def test_a_version_1_index_opens_whole():
     index = enzyme.Index.open(VERSION_1)
-    index.tables.verify()
+    index.snapshot.tables.verify()
     findings, petri, note, related = answers(index)
     assert paths(findings)[0] == "Work/Kiln.md"
     assert findings.results[0].similarity > 0.7
     assert "kiln cracked" in findings.top_contributing_catalysts[0].text
-    assert (petri.notes, len(index.tables.catalysts)) == (5, 5)
+    assert (petri.notes, len(index.snapshot.tables.catalysts)) == (5, 5)
     assert note.passages[0].content == "Ada teaches the evening class and lends us her wheel."
     assert (related[0].file_path, related[0].shared_entities) == ("Work/Glaze.md", ["Ada", "pottery"])
 
@@ -49,10 +49,10 @@ def test_any_flipped_bit_or_cut_is_refused_and_never_gives_a_wrong_answer(tmp_pa
     for number, content in enumerate(damaged):
         (file := tmp_path / str(number)).write_bytes(content)
         with pytest.raises(enzyme.EnzymeError):
-            enzyme.Index.open(file).tables.verify()
+            enzyme.Index.open(file).snapshot.tables.verify()
         try:
             index = enzyme.Index.open(file)
-            index.embedder = reference.embedder
+            index.snapshot.embedder = reference.snapshot.embedder
             found = answers(index)
         except enzyme.EnzymeError:
             continue
@@ -71,7 +71,7 @@ def test_nonsense_under_valid_checksums_is_refused_or_harmless(tmp_path):
     for number in range(400):
         try:
             index = enzyme.Index.open(rewritten(tmp_path / str(number), scramble))
-            index.embedder = reference.embedder
+            index.snapshot.embedder = reference.snapshot.embedder
             answers(index)
         except enzyme.EnzymeError:
             refused += 1
@@ -83,7 +83,7 @@ def test_only_the_expected_faiss_type_is_ever_read(tmp_path, monkeypatch):
     file = rewritten(tmp_path / "index", lambda _: {"vectors": other})
     monkeypatch.delattr(faiss, "read_index")
     with pytest.raises(enzyme.EnzymeError, match="unexpected type of faiss index"):
-        _ = enzyme.Index.open(file).tables.vectors
+        _ = enzyme.Index.open(file).snapshot.tables.vectors
 
 
 @pytest.mark.parametrize(

@@ -11,9 +11,9 @@ from collections import Counter
 from threading import Event
 
 from digest import Agent, Answer
+from enzyme.index import Index
 from enzyme.models.chat import choose_model, open_model
 from enzyme.models.chat.protocol import Message, Reply
-from enzyme.search.index import Index
 from tests.benchmarks.timing import row
 from tests.support.smollm import gguf_path
 

@@ -26,7 +26,7 @@ def rates(vault):
 
     enzyme.compile(vault, llm=False)
     writer = CatalystWriter(Job(vault, Request(), True, "", lambda *_: None, Outcome("")), "benchmark")
-    template, text = prompts(), enzyme.Index.open(vault).tables.passage_text
+    template, text = prompts(), enzyme.Index.open(vault).snapshot.tables.passage_text
     short = [it.prompt for it in writer.assignments()][:ENTITIES]
     with patch.object(plan, "SOURCES", 4):
         whole = [
@@ -68,7 +68,7 @@ def rates(vault):
 
 def effect(set_folder):
     indexes = list(quality.opened(set_folder, model=str(gguf_path("360M"))))
-    count = sum(len(index.tables.catalysts) for index, _ in indexes)
+    count = sum(len(index.snapshot.tables.catalysts) for index, _ in indexes)
     before, after = quality.scores(indexes, without="catalysts"), quality.scores(indexes)
     for name in after:
         harmless = after[name] >= before[name] - 0.005

@@ -9,7 +9,7 @@ from unittest.mock import patch
 import llama_cpp
 
 from digest import Agent
-from enzyme.models.chat.local import DEFAULT_WINDOW, LocalModel
+from enzyme.models.chat.local.model import DEFAULT_WINDOW, LocalModel
 from enzyme.models.chat.protocol import Message, Reply, ToolCall, Usage
 from tests.benchmarks.timing import row
 

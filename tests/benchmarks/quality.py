@@ -18,7 +18,7 @@ def opened(set_folder, **options):
 def scores(indexes, budgets=(500,), without=None):
     found = {"ndcg10": []}
     for index, queries in indexes:
-        index.ranker.weights = WEIGHTS | ({without: 0} if without else {})
+        index.snapshot.ranker.weights = WEIGHTS | ({without: 0} if without else {})
         for query in queries:
             found["ndcg10"].append(ndcg10(paths(index.catalyze(query["query"])), query["relevant"]))
             for budget in budgets if "evidence" in query else ():

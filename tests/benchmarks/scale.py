@@ -30,13 +30,13 @@ def run(scratch):
         lookup, worst = lookup_milliseconds(index, queries)
         start = process_seconds(ENZYME, "catalyze", queries[0]["query"], "-p", vault)
         quick = [paths(index.catalyze(query["query"])) for query in queries]
-        index.ranker.score_all_below = sys.maxsize
+        index.snapshot.ranker.score_all_below = sys.maxsize
         exact = [paths(index.catalyze(query["query"])) for query in queries]
         overlap = mean(len(set(one) & set(other)) / len(other) for one, other in zip(quick, exact, strict=True))
         edit = edit_seconds(vault)
         time.sleep(2)
         row(
-            f"{notes:,} notes, {len(index.tables.passage_vector):,} passages",
+            f"{notes:,} notes, {len(index.snapshot.tables.passage_vector):,} passages",
             f"{index.path.stat().st_size / 1e6:.0f} MB",
         )
         row("  build", f"{build:.0f} s, {memory:.0f} MB of memory", memory < 2000, "2 GB")

@@ -12,7 +12,7 @@ from huggingface_hub import hf_hub_download
 import enzyme
 from enzyme.compiler.segment import segment_of
 from enzyme.models.embedder.source import DEFAULT_NAME, DEFAULT_REVISION, TOKENIZER
-from enzyme.vault.reader import read_note
+from enzyme.vault.readers.dispatch import read_note
 from tests.benchmarks.scoring import parts
 from tests.benchmarks.timing import (
     DIGEST,

@@ -25,7 +25,7 @@ def test_only_specific_new_questions_that_find_their_sources_are_kept(make_vault
         assert enzyme.compile(vault, base_url=server.url, model="tiny").model_calls == 0
     index = enzyme.Index.open(vault)
     assert catalysts_of(index) == [good]
-    assert {it.model for it in index.tables.catalyst_sets} == {"tiny"}
+    assert {it.model for it in index.snapshot.tables.catalyst_sets} == {"tiny"}
     assert server.posts[0].body["response_format"]["type"] == "json_schema"
 
 
@@ -148,7 +148,7 @@ def test_topics_settle_as_they_are_redrawn_and_the_guide_changes(make_vault, tmp
         write_files(vault, {f"new {step}.md": f"Something else happened: {texts[step % 5]}"})
         (tmp_path / "guide").write_text(f"Guide {step // 3}")
         calls_until_settled(vault, guide=tmp_path / "guide")
-        assert len({it.guide for it in enzyme.Index.open(vault).tables.catalyst_sets}) == 1
+        assert len({it.guide for it in enzyme.Index.open(vault).snapshot.tables.catalyst_sets}) == 1
 
 
 def test_what_only_comments_say_reaches_no_model(make_vault):

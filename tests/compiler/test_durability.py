@@ -37,7 +37,7 @@ def test_a_kill_at_every_step_of_a_refresh_leaves_a_valid_index(compiled, tmp_pa
         if status == 0:
             break
         assert status == -signal.SIGKILL
-        enzyme.Index.open(vault).tables.verify()
+        enzyme.Index.open(vault).snapshot.tables.verify()
         outcome = enzyme.compile(vault, llm=False)
         assert outcome.notes == len(NOTES) + 1
         assert not list((vault / ".enzyme").rglob("*.draft"))

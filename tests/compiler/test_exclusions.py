@@ -65,7 +65,7 @@ def test_excluding_everything_leaves_an_empty_index_that_works(compiled):
     write_files(vault, RULES[0])
     assert enzyme.compile(vault, llm=False).notes == 0
     index = enzyme.Index.open(vault)
-    index.tables.verify()
+    index.snapshot.tables.verify()
     assert (index.catalyze("pills last week").results, index.petri().entities) == ([], [])
     write_files(vault, {".enzymeignore": ""})
     assert enzyme.compile(vault, llm=False).notes == 2

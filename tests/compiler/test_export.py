@@ -1,7 +1,7 @@
 import pytest
 
 import enzyme
-from enzyme.search.terms import term_ids
+from enzyme.text.terms import term_ids
 from tests.support.catalysts import NOTES, catalyst_server, catalysts_of
 from tests.support.vaults import enzyme_json, paths, run_enzyme
 
@@ -18,8 +18,8 @@ def vault(make_vault):
 def test_a_narrowed_copy_has_no_trace_of_the_rest(vault, tmp_path, narrowing):
     file = tmp_path / "garden.enzyme"
     assert enzyme_json("export", file, "-p", vault, *narrowing)["notes"] == 2
-    whole, index = enzyme.Index.open(vault).tables, enzyme.Index.open(file)
-    index.tables.verify()
+    whole, index = enzyme.Index.open(vault).snapshot.tables, enzyme.Index.open(file)
+    index.snapshot.tables.verify()
     keys = [
         whole.passage_key[-1].tobytes(),
         whole.note_hash[-1].tobytes(),

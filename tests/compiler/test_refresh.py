@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 
 import enzyme
 from enzyme.compiler import build, update
-from enzyme.vault import reader, scan
+from enzyme.vault import scan
+from enzyme.vault.readers import dispatch
 from tests.support.catalysts import NOTES, catalyst_server, catalysts_of
 from tests.support.vaults import EXAMPLE_VAULT, enzyme_json, everything_stored, paths, write_files
 
@@ -137,7 +138,7 @@ def test_changed_chunking_is_detected_and_keeps_catalysts(make_vault, monkeypatc
     vault = make_vault(NOTES)
     with catalyst_server() as server:
         catalysts = enzyme.compile(vault, base_url=server.url).catalysts
-    monkeypatch.setattr("enzyme.vault.passages.MAX_BYTES", 40)
+    monkeypatch.setattr("enzyme.vault.readers.passages.MAX_BYTES", 40)
     for module in (build, update):
         monkeypatch.setattr(module, "recipe_fingerprint", lambda settings: "another release")
     outcome = refresh(vault)
@@ -149,7 +150,7 @@ def test_full_embeds_everything_again(compiled):
     assert refresh(compiled(NOTES), full=True).embedded == len(NOTES)
 
 
-@pytest.mark.parametrize("module", [scan, reader])
+@pytest.mark.parametrize("module", [scan, dispatch])
 def test_an_unreadable_note_keeps_its_entry_and_is_warned_about_once(compiled, monkeypatch, module):
     vault = compiled(NOTES)
     write_files(vault, {"Work/Kiln.md": "Sold the kiln."})

@@ -4,8 +4,8 @@ import pytest
 
 import enzyme
 from digest import Answer, Notice, Prefetched, Text, Tool, ToolFinished, ToolStarted
-from digest.fixed_prompt import MEMORY_FILE
-from digest.intent import read_intent
+from digest.core.fixed_prompt import MEMORY_FILE
+from digest.core.intent import read_intent
 from enzyme.models.chat import ModelError
 from tests.support.scripted_server import Response, calls, delta, fails, says, stream
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from digest.private_files import private_folder
-from digest.saved_chats import latest_chat
+from digest.core.private_files import private_folder
+from digest.session.saved_chats import latest_chat
 from tests.support import llama_server
 from tests.support.scripted_server import calls, fails
 from tests.support.smollm import gguf_path

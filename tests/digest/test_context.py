@@ -3,7 +3,7 @@ import json
 import pytest
 
 from digest import Notice
-from enzyme.models.chat.local import LocalModel
+from enzyme.models.chat.local.model import LocalModel
 from enzyme.models.chat.protocol import ContextOverflow
 from tests.support.scripted_server import calls, fails, whole
 from tests.support.smollm import gguf_path

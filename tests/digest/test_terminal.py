@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from digest.private_files import private_folder
+from digest.core.private_files import private_folder
 from digest.terminal.live import split_finished_blocks
 from tests.support.scripted_server import calls, delta, says, stream
 

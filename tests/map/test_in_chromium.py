@@ -3,9 +3,9 @@ from itertools import combinations
 
 import pytest
 
+from enzyme.index import Index
 from enzyme.map import content
 from enzyme.map.page import write_page
-from enzyme.search.index import Index
 from enzyme.search.results import CatalystText
 from tests.map.browser import CHROMIUM, running_chromium
 from tests.support.vaults import write_files

@@ -5,9 +5,9 @@ import shutil
 import pytest
 
 from enzyme.errors import EnzymeError
+from enzyme.index import Index
 from enzyme.map.content import NEWEST_NOTES
 from enzyme.map.page import write_page
-from enzyme.search.index import Index
 from tests.support.vaults import run_enzyme, write_files
 
 BOATS = {f"Boats/{name}.md": f"Caulking the {name} of the dinghy. #boat" for name in ("hull", "keel", "Q&A 100% é+")}

@@ -33,16 +33,16 @@ def test_nominees_and_shortlists_find_what_scoring_everything_finds(example_vaul
     index = enzyme.Index.open(example_vault)
     everything = [paths(index.catalyze(query, limit=5)) for query in QUERIES]
     monkeypatch.setattr(vectors, "SHORTLIST_FROM", 1)
-    index.tables.vectors = vectors.Vectors.of_codes(index.tables.vectors.codes)
-    index.tables.note_vectors = vectors.Vectors.of_codes(index.tables.note_vectors.codes)
-    index.ranker.score_all_below = 0
+    index.snapshot.tables.vectors = vectors.Vectors.of_codes(index.snapshot.tables.vectors.codes)
+    index.snapshot.tables.note_vectors = vectors.Vectors.of_codes(index.snapshot.tables.note_vectors.codes)
+    index.snapshot.ranker.score_all_below = 0
     nominated = [paths(index.catalyze(query, limit=5)) for query in QUERIES]
     assert mean(one == other for one, other in zip(everything, nominated, strict=True)) >= 0.95
 
 
 @given(st.lists(st.integers(0, 150), max_size=3), st.lists(st.integers(0, 150), min_size=1, max_size=60))
 def test_a_passage_is_beside_only_its_own_notes_passages(example_vault, nominees, sample):
-    tables = enzyme.Index.open(example_vault).tables
+    tables = enzyme.Index.open(example_vault).snapshot.tables
     pool = Pool(tables, np.array(nominees, int), Allowed(tables, None), (np.array(sample), np.array([0])))
     for step, positions in zip(STEPS, pool.beside(), strict=True):
         for at, (passage, found) in enumerate(zip(pool.passages, pool.passages[positions], strict=True)):
@@ -65,7 +65,7 @@ def test_a_forked_process_can_search(example_vault):
 def test_a_query_with_too_many_terms_still_mutes_its_common_words(compiled):
     rare = [f"zq{first}{second}x" for first in "abcdefghi" for second in "bcdfghjk"]
     index = enzyme.Index.open(compiled({f"{word}.md": f"The harbour holds {word}." for word in rare}))
-    keywords = (index.ranker.passage_keywords, index.ranker.note_keywords)
+    keywords = (index.snapshot.ranker.passage_keywords, index.snapshot.ranker.note_keywords)
     query = parse_query(" ".join(["harbour", *rare]), *keywords, date.max, date.max)
     assert len(query.terms) == MAX_TERMS
     assert list(query.muted) == ["harbour"]

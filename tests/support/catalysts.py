@@ -24,4 +24,4 @@ def catalyst_server(script=ask_about_excerpts):
 
 
 def catalysts_of(index):
-    return sorted(text for _, text in index.tables.catalysts)
+    return sorted(text for _, text in index.snapshot.tables.catalysts)

@@ -4,7 +4,7 @@ import os
 import pytest
 
 from enzyme import EnzymeError
-from enzyme.vault.links import LinkResolver
+from enzyme.vault.names import LinkResolver
 from enzyme.vault.policy import Policy
 from enzyme.vault.scan import Scan
 

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from enzyme.vault import files
-from enzyme.vault.passages import MAX_BYTES
-from enzyme.vault.reader import read_note
+from enzyme.vault.readers.dispatch import read_note
+from enzyme.vault.readers.passages import MAX_BYTES
 from tests.support.pdfs import pdf
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from enzyme.artifact.ragged import Array, Ragged, distinct, locate
+from enzyme.arrays import Array, Ragged, distinct, locate
 from enzyme.artifact.records import CatalystSet, EntityType
 from enzyme.artifact.tables import ENTITY_TYPES, PASSAGES_PER_CATALYST, Tables, entity_key
 from enzyme.artifact.vectors import Vectors

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from enzyme.artifact.ragged import Array, largest
+from enzyme.arrays import Array, largest
 from enzyme.artifact.records import CatalystSet
 from enzyme.artifact.tables import Tables
-from enzyme.search.keywords import KeywordIndex
 from enzyme.search.petri import entity_passages
+from enzyme.text.bm25 import KeywordIndex
 
 FEWEST_ENTITIES, MOST_ENTITIES = 8, 64
 SOURCES = 3

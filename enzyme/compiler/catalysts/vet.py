@@ -6,12 +6,12 @@ from contextlib import suppress
 
 import numpy as np
 
-from enzyme.artifact.ragged import Array
+from enzyme.arrays import Array
 from enzyme.artifact.tables import Tables
 from enzyme.artifact.vectors import dequantise
-from enzyme.search.keywords import KeywordIndex, Matches
-from enzyme.search.terms import name_key, term_ids
 from enzyme.terminal import inert
+from enzyme.text.bm25 import KeywordIndex, Matches
+from enzyme.text.terms import name_key, term_ids
 
 MAX_CHARACTERS = 200
 DUPLICATE_FROM = 0.9

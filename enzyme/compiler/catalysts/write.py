@@ -19,9 +19,9 @@ from enzyme.compiler.fingerprints import guide_fingerprint
 from enzyme.compiler.job import Job
 from enzyme.errors import EnzymeError
 from enzyme.models.chat import ChatModel, ModelChoice, open_model
-from enzyme.search.keywords import KeywordIndex
 from enzyme.search.petri import entity_passages
-from enzyme.search.scope import Scope
+from enzyme.search.visibility import Visibility
+from enzyme.text.bm25 import KeywordIndex
 from enzyme.vault.location import index_path
 
 QUESTIONS = 3
@@ -117,14 +117,14 @@ class CatalystWriter:
 
     def assignments(self) -> Iterator[Assignment]:
         tables, template = self._tables, prompts()
-        scope = Scope(tables, self._job.vault)
+        visibility = Visibility(tables, self._job.vault)
         for entity in self.due:
             passages = entity_passages(tables, self._keywords, entity, tables.entity_notes[entity])
             sources = varied_sample(tables, passages)
             notes = tables.passage_note[sources].tolist()
             # Writing can take an hour, and a rule added meanwhile holds at once.
-            scope = Scope(tables, self._job.vault) if scope.is_outdated() else scope
-            if scope.shows_entity(entity) and all(map(scope.shows, notes)):
+            visibility = Visibility(tables, self._job.vault) if visibility.is_outdated() else visibility
+            if visibility.shows_entity(entity) and all(map(visibility.shows, notes)):
                 name = tables.entity_name.text(entity)
                 origins = list(zip(tables.passage_key[sources].tolist(), tables.note_hash[notes].tolist(), strict=True))
                 blank = CatalystSet(

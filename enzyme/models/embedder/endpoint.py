@@ -7,10 +7,10 @@ from threading import Event
 import numpy as np
 
 from enzyme.models.chat.choice import Endpoint, checked_url
-from enzyme.models.chat.connection import Connection, Retries
 from enzyme.models.chat.protocol import ModelError
 from enzyme.models.embedder.base import Embedder, Floats, unit
 from enzyme.models.embedder.source import Source
+from enzyme.models.http import Connection, Retries
 
 KEY_VARIABLE = "ENZYME_EMBEDDER_API_KEY"
 _TEXTS_PER_REQUEST = 64

@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 
-from enzyme.artifact.ragged import Array, distinct
+from enzyme.arrays import Array, distinct
 from enzyme.artifact.tables import Tables
-from enzyme.search.keywords import KeywordIndex
 from enzyme.search.query import Query
-from enzyme.search.terms import name_key, term_ids
+from enzyme.text.bm25 import KeywordIndex
+from enzyme.text.terms import name_key, term_ids
 
 # Unquoted words that are in more notes than this are a topic, not a name.
 RARE_NOTES = 3

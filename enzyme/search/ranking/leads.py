@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from enzyme.artifact.ragged import Array, largest, locate, starts_of_runs
+from enzyme.arrays import Array, largest, locate, starts_of_runs
 from enzyme.artifact.tables import Tables
 
 NEAREST = 5

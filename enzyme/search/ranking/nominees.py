@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from enzyme.artifact.ragged import Array
+from enzyme.arrays import Array
 from enzyme.artifact.tables import Tables
 from enzyme.search.filters import between
 from enzyme.search.query import Query

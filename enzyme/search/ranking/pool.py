@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from enzyme.artifact.ragged import Array, distinct, highest, locate
+from enzyme.arrays import Array, distinct, highest, locate
 from enzyme.artifact.tables import Tables
 
 SAMPLE = 64

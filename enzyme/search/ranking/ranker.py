@@ -4,17 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from enzyme.artifact.ragged import Array, highest, ranges
+from enzyme.arrays import Array, highest, ranges
 from enzyme.artifact.tables import Tables
 from enzyme.models.embedder.base import unit
 from enzyme.search.asked import Asked
-from enzyme.search.keywords import KeywordIndex
 from enzyme.search.query import Meaning, Query
 from enzyme.search.ranking.exact import exact_passages
 from enzyme.search.ranking.leads import Leads, follow_catalysts
 from enzyme.search.ranking.nominees import Nominees
 from enzyme.search.ranking.pool import Allowed, Pool, samples_of
 from enzyme.search.ranking.signals import Signals
+from enzyme.text.bm25 import KeywordIndex
 
 WEIGHTS = {
     "keywords": 1.0,

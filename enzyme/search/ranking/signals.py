@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from enzyme.artifact.ragged import Array, highest, largest, locate
+from enzyme.arrays import Array, highest, largest, locate
 from enzyme.artifact.tables import Tables
 from enzyme.search.query import Meaning, Query
 from enzyme.search.ranking.leads import Leads

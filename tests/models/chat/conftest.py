@@ -2,7 +2,7 @@ import gguf
 import numpy as np
 import pytest
 
-from enzyme.models.chat import connection
+from enzyme.models import http
 
 # Like Qwen's templates, it renders tools, and gives only the latest turn's replies an empty thought.
 TEMPLATE = """
@@ -23,7 +23,7 @@ USER_DEFINED = ["<think>", "</think>", "<tool_call>", "</tool_call>"]
 
 @pytest.fixture(autouse=True)
 def short_pauses(monkeypatch):
-    monkeypatch.setattr(connection, "FIRST_PAUSE_SECONDS", 0.001)
+    monkeypatch.setattr(http, "FIRST_PAUSE_SECONDS", 0.001)
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ import pytest
 from enzyme.errors import EnzymeError
 from enzyme.models.chat import choose_model, open_model
 from enzyme.models.chat.choice import Endpoint
-from enzyme.models.chat.download import fetch
+from enzyme.models.chat.local.download import fetch
 
 A, B = "https://a.example/v1", "https://b.example/v1"
 

@@ -4,10 +4,11 @@ from threading import Event
 import numpy as np
 import pytest
 
-from enzyme.models.chat import choose_model, open_model, parallel
-from enzyme.models.chat.local import LocalModel
+from enzyme.models.chat import choose_model, open_model
+from enzyme.models.chat.local import parallel
+from enzyme.models.chat.local.model import LocalModel
+from enzyme.models.chat.local.sampling import Sampler
 from enzyme.models.chat.protocol import ContextOverflow, Message, ToolSpec
-from enzyme.models.chat.sampling import Sampler
 from enzyme.models.chat.wire import overestimate_prompt
 from tests.support import llama_server
 from tests.support.smollm import gguf_path

@@ -1,0 +1,1 @@
+"""The agent itself, which knows no terminal, signal or process. Start at loop.py."""

@@ -1,0 +1,55 @@
+"""A chat's state. Only compaction changes what has been appended, so a model's cache holds from turn to turn."""
+
+from dataclasses import dataclass, field, replace
+
+from digest.core.sources import Ledger, Source
+from enzyme.models.chat.protocol import Message
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A message, the numbers of the sources in it, and what is left of it when room is short."""
+
+    message: Message
+    sources: tuple[int, ...] = ()
+    stub: str | None = None
+
+    def stubbed(self) -> "Entry":
+        return self if self.stub is None else Entry(replace(self.message, content=self.stub))
+
+
+Turn = list[Entry]
+
+
+@dataclass(frozen=True, slots=True)
+class Exchange:
+    """A prompt and its answer as the user saw them. Compaction leaves these alone."""
+
+    prompt: str
+    answer: str
+    sources: list[int]
+    unverified: list[str]
+
+
+@dataclass(slots=True)
+class Transcript:
+    turns: list[Turn] = field(default_factory=list)
+    exchanges: list[Exchange] = field(default_factory=list)
+    ledger: Ledger = field(default_factory=Ledger)
+    topic: str = ""
+
+    def visible_sources(self) -> list[Source]:
+        return [self.ledger.by_number[number] for turn in self.turns for entry in turn for number in entry.sources]
+
+    def end_turn(self, partial_text: str, shown_before: Ledger) -> None:
+        """Leave the last turn well-formed. One in which nothing happened is dropped, with its sources."""
+        turn = self.turns[-1]
+        if len(turn) == 1 and not partial_text:
+            self.turns.pop()
+            self.ledger = shown_before
+            return
+        calling = max(at for at, entry in enumerate(turn) if entry.message.role != "tool")
+        for call in turn[calling].message.tool_calls[len(turn) - calling - 1 :]:
+            turn.append(Entry(Message("tool", "Not run.", tool_call_id=call.id)))
+        if turn[-1].message.role != "assistant":
+            turn.append(Entry(Message("assistant", partial_text or "(no reply)")))

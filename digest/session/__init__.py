@@ -1,0 +1,1 @@
+"""A running chat: the freshness of its index, its saved file, and consent to writes."""

@@ -1,0 +1,130 @@
+"""Keeping the index current by running `enzyme` as a process. digest itself only ever reads it."""
+
+import contextlib
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from enzyme.errors import CATALYSTS_FAILED, EnzymeError
+from enzyme.index import Index
+from enzyme.vault.location import index_path
+
+POLL_SECONDS = 0.02
+
+
+class _Run:
+    """One `enzyme` process. Its own process group keeps the chat's Ctrl-C from it."""
+
+    def __init__(self, arguments: list[str], environment: dict[str, str]) -> None:
+        self._messages = tempfile.TemporaryFile("a+b")  # noqa: SIM115 (closed by `stop`)
+        self._relayed = 0
+        self.arguments = arguments
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "enzyme", *arguments],  # -P: a vault's own files are never imported
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=self._messages,
+            env=environment,
+            process_group=0,
+        )
+
+    @property
+    def is_running(self) -> bool:
+        return self.process.poll() is None
+
+    def lines(self) -> list[str]:
+        self._messages.seek(0)
+        return self._messages.read().decode(errors="replace").split("\n")[:-1]
+
+    def new_lines(self) -> list[str]:
+        lines = self.lines()[self._relayed :]
+        self._relayed += len(lines)
+        return lines
+
+    def cause(self) -> str:
+        lines = self.lines() or [f"enzyme exited with {self.process.returncode}: run `enzyme refresh` to see why."]
+        return lines[-1].removeprefix("Error: ")
+
+    def give_way(self) -> None:
+        if os.name == "posix":
+            with contextlib.suppress(ProcessLookupError):
+                os.setpriority(os.PRIO_PGRP, self.process.pid, 19)
+
+    def stop(self) -> None:
+        self.process.terminate()
+        self.process.wait()
+        self._messages.close()
+
+
+class Indexer:
+    """`model_flags` are those of the run that writes catalysts, of which there is one at a time."""
+
+    def __init__(
+        self, vault: Path, model_flags: list[str], environment: dict[str, str], tell: Callable[[str], None]
+    ) -> None:
+        self._vault, self._model_flags, self._environment, self._tell = vault, model_flags, environment, tell
+        self._runs: list[_Run] = []
+        self._gave_up = False
+
+    def build(self) -> None:
+        """Returns once the index can be searched. Catalysts may still be on their way."""
+        self._tell(f"There is no index yet; running enzyme init on {self._vault}")
+        run = self._start("init", self._model_flags)
+        while run.is_running and not index_path(self._vault).exists():
+            time.sleep(POLL_SECONDS)
+            if run.is_running:
+                for line in run.new_lines():
+                    if not line.startswith("Error"):
+                        self._tell(line)
+        if not index_path(self._vault).exists():
+            raise EnzymeError(run.cause())
+        self._tell("Search is ready.")
+        run.give_way()
+
+    def freshen(self, index: Index, patience: float, *, with_catalysts: bool) -> None:
+        """Start a refresh if the vault has changed, and wait up to `patience` seconds for its index."""
+        self._report_finished()
+        index = index.latest()
+        refreshing = any("refresh" in run.arguments and "--no-llm" in run.arguments for run in self._runs)
+        if self._gave_up or refreshing or not index.is_stale():
+            return
+        flags = self._model_flags if with_catalysts and not self._runs else ["--no-llm"]
+        run = self._start("refresh", ["--quiet", *flags])
+        deadline = time.monotonic() + patience
+        while run.is_running and index.latest() is index:
+            if time.monotonic() > deadline:
+                self._tell("The index is being refreshed; until then, answers come from the older one.")
+                break
+            time.sleep(POLL_SECONDS)
+        run.give_way()
+        self._report_finished()
+
+    def wait(self) -> None:
+        for run in self._runs:
+            run.process.wait()
+        self._report_finished()
+
+    def close(self) -> None:
+        if any(run.is_running and "--no-llm" not in run.arguments for run in self._runs):
+            self._tell("Some catalysts are still to be written; `enzyme refresh` carries on from here.")
+        for run in self._runs:
+            run.stop()
+
+    def _start(self, command: str, flags: list[str]) -> _Run:
+        self._runs.append(_Run([command, "--vault", str(self._vault), *flags], self._environment))
+        return self._runs[-1]
+
+    def _report_finished(self) -> None:
+        for run in [run for run in self._runs if not run.is_running]:
+            if run.process.returncode == CATALYSTS_FAILED:
+                self._model_flags = ["--no-llm"]
+                self._tell(f"Search works, but no catalysts were added. {run.cause()}")
+            elif run.process.returncode:
+                self._gave_up = True
+                self._tell(f"The index could not be refreshed, so answers may be out of date. {run.cause()}")
+            run.stop()
+            self._runs.remove(run)

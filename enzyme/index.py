@@ -1,0 +1,114 @@
+"""An open index: the one object that commands, the agent and other programs use. It speaks in paths and results."""
+
+import os
+from collections.abc import Sequence
+from datetime import date
+from pathlib import Path
+
+from enzyme.artifact.tables import CREATED
+from enzyme.errors import EnzymeError
+from enzyme.models.embedder.source import Request
+from enzyme.search.excerpts import with_all_headings
+from enzyme.search.filters import Filters
+from enzyme.search.petri import overview
+from enzyme.search.related import related_notes
+from enzyme.search.results import Findings, NoteText, Petri, RelatedNote
+from enzyme.search.snapshot import Snapshot
+from enzyme.vault.files import note_name
+from enzyme.vault.location import index_and_vault
+
+MAX_RESULTS = 10_000
+MAX_BUDGET = 1_000_000
+
+
+class Index:
+    """A read-only snapshot. Inside a vault, every answer obeys the vault's exclusion rules as they are now."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot  # for enzyme's own use
+        self.path, self.vault = snapshot.path, snapshot.vault
+
+    @classmethod
+    def open(
+        cls, path: str | os.PathLike[str], *, embedder: str | None = None, embedder_url: str | None = None
+    ) -> "Index":
+        """`path` is a vault or an index file. The embedder needs naming only if this machine has not used it yet."""
+        return cls(Snapshot(*index_and_vault(Path(path).expanduser().absolute()), Request(embedder, embedder_url)))
+
+    def catalyze(
+        self,
+        query: str,
+        *,
+        limit: int | None = None,
+        budget: int | None = None,
+        tags: Sequence[str] = (),
+        links: Sequence[str] = (),
+        folders: Sequence[str] = (),
+        since: date | None = None,
+        until: date | None = None,
+        explain: bool = False,
+        today: date | None = None,
+    ) -> Findings:
+        """The best passage of each of `limit` notes (10); or, with a `budget` in tokens, the best passages that fit."""
+        _check_size("limit", limit, MAX_RESULTS)
+        _check_size("budget", budget, MAX_BUDGET)
+        asked, filters = self.snapshot.ask(query), Filters(tags, links, folders, since, until)
+        return self.snapshot.searcher.catalyze(asked, limit, budget, filters, explain, today or date.today())
+
+    def petri(self, query: str | None = None, *, limit: int = 12, today: date | None = None) -> Petri:
+        """The leading entities, or those that have most to do with `query`."""
+        _check_size("limit", limit, MAX_RESULTS)
+        snapshot = self.snapshot
+        keywords, entities = snapshot.ranker.passage_keywords, snapshot.entities(query)
+        return overview(snapshot.tables, snapshot.visibility, keywords, entities, limit, today or date.today())
+
+    def related(self, name: str, *, limit: int = 10) -> list[RelatedNote]:
+        _check_size("limit", limit, MAX_RESULTS)
+        return related_notes(self.snapshot.tables, self.snapshot.visibility, self._row(name), limit)
+
+    def read(self, name: str) -> NoteText:
+        tables, note = self.snapshot.tables, self._row(name)
+        return NoteText(
+            file_path=tables.note_path.text(note),
+            title=tables.record(note).title,
+            date=date.fromordinal(tables.note_days[note, CREATED]).isoformat(),
+            passages=[with_all_headings(tables, passage) for passage in tables.passages_of(note)],
+        )
+
+    def resolve(self, name: str) -> str | None:
+        """The path of the note with this path, file name, title or alias. An excluded note is simply not there."""
+        note = self.snapshot.find(name)
+        return None if note is None else self.snapshot.tables.note_path.text(note)
+
+    def note_names(self) -> list[str]:
+        visibility, paths = self.snapshot.visibility, self.snapshot.tables.note_path.texts()
+        return [note_name(path) for note, path in enumerate(paths) if visibility.shows(note)]
+
+    def warm(self) -> None:
+        """Load what the first question would otherwise wait for."""
+        _ = self.snapshot.embedder
+
+    def latest(self) -> "Index":
+        """This index, or the one that has been published in its place."""
+        newer = self.snapshot.latest()
+        return self if newer is self.snapshot else Index(newer)
+
+    def is_stale(self) -> bool:
+        """Whether a refresh would change it."""
+        from enzyme.vault.scan import Scan
+
+        policy = self.snapshot.visibility.policy
+        return policy is not None and Scan(policy).fingerprint() != self.snapshot.tables.container.header.inputs
+
+    def _row(self, name: str) -> int:
+        note = self.snapshot.find(name)
+        if note is None:
+            raise EnzymeError(
+                f"The index has no note called {name!r}. Give its path, title or alias, or refresh the index."
+            )
+        return note
+
+
+def _check_size(name: str, value: int | None, most: int) -> None:
+    if value is not None and not 1 <= value <= most:
+        raise EnzymeError(f"A {name} of {value:,} is out of range. Give one from 1 to {most:,}.")

@@ -1,0 +1,1 @@
+"""A GGUF running in this process. Start at model.py."""
