@@ -8,8 +8,10 @@ from pathlib import Path
 from enzyme.artifact.tables import CREATED
 from enzyme.errors import EnzymeError
 from enzyme.models.embedder.source import Request
+from enzyme.questions.interface import Questions
 from enzyme.search.excerpts import with_all_headings
 from enzyme.search.filters import Filters
+from enzyme.search.limits import MAX_BUDGET, MAX_RESULTS, check_size
 from enzyme.search.petri import overview
 from enzyme.search.related import related_notes
 from enzyme.search.results import Findings, NoteText, Petri, RelatedNote
@@ -17,11 +19,8 @@ from enzyme.search.snapshot import Snapshot
 from enzyme.vault.files import note_name
 from enzyme.vault.location import index_and_vault
 
-MAX_RESULTS = 10_000
-MAX_BUDGET = 1_000_000
 
-
-class Index:
+class Index(Questions):
     """A read-only snapshot. Inside a vault, every answer obeys the vault's exclusion rules as they are now."""
 
     def __init__(self, snapshot: Snapshot) -> None:
@@ -50,20 +49,20 @@ class Index:
         today: date | None = None,
     ) -> Findings:
         """The best passage of each of `limit` notes (10); or, with a `budget` in tokens, the best passages that fit."""
-        _check_size("limit", limit, MAX_RESULTS)
-        _check_size("budget", budget, MAX_BUDGET)
+        check_size("limit", limit, MAX_RESULTS)
+        check_size("budget", budget, MAX_BUDGET)
         asked, filters = self.snapshot.ask(query), Filters(tags, links, folders, since, until)
         return self.snapshot.searcher.catalyze(asked, limit, budget, filters, explain, today or date.today())
 
     def petri(self, query: str | None = None, *, limit: int = 12, today: date | None = None) -> Petri:
         """The leading entities, or those that have most to do with `query`."""
-        _check_size("limit", limit, MAX_RESULTS)
+        check_size("limit", limit, MAX_RESULTS)
         snapshot = self.snapshot
         keywords, entities = snapshot.ranker.passage_keywords, snapshot.entities(query)
         return overview(snapshot.tables, snapshot.visibility, keywords, entities, limit, today or date.today())
 
     def related(self, name: str, *, limit: int = 10) -> list[RelatedNote]:
-        _check_size("limit", limit, MAX_RESULTS)
+        check_size("limit", limit, MAX_RESULTS)
         return related_notes(self.snapshot.tables, self.snapshot.visibility, self._row(name), limit)
 
     def read(self, name: str) -> NoteText:
@@ -107,8 +106,3 @@ class Index:
                 f"The index has no note called {name!r}. Give its path, title or alias, or refresh the index."
             )
         return note
-
-
-def _check_size(name: str, value: int | None, most: int) -> None:
-    if value is not None and not 1 <= value <= most:
-        raise EnzymeError(f"A {name} of {value:,} is out of range. Give one from 1 to {most:,}.")

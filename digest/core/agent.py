@@ -14,8 +14,8 @@ from digest.core.fixed_prompt import fixed_prompt, overview_notes
 from digest.core.loop import Loop
 from digest.core.tools import Tool
 from digest.core.tools.reading import read_tool, search_tool
-from digest.core.tools.writing import Consent, NoteWriter
 from digest.core.transcript import Transcript
+from digest.core.writing.tool import Consent, NoteWriter
 from enzyme.errors import EnzymeError
 from enzyme.index import Index
 from enzyme.models.chat import ChatModel, choose_model, open_model

@@ -13,7 +13,7 @@ from pathlib import Path
 from digest.core.agent import Agent
 from digest.core.events import Answer
 from digest.core.private_files import new_private_file
-from digest.core.tools.writing import Change
+from digest.core.writing.tool import Change
 from digest.session.debug_log import DebugLog
 from digest.session.indexer import Indexer
 from digest.session.saved_chats import SavedChat, latest_chat, load_chat, save_chat

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from digest.core.context import COMPACT_AT
 from digest.core.prompts import render
-from digest.core.tools.writing import create_note
+from digest.core.writing.tool import create_note
 from digest.session.session import Session
 from enzyme.errors import INTERRUPTED, EnzymeError
 

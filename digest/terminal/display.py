@@ -10,7 +10,7 @@ import click
 from digest.core.events import Answer, Event, Notice, Prefetched, Text, ToolFinished, ToolStarted
 from digest.core.loop import NOTHING_FOUND
 from digest.core.sources import Source
-from digest.core.tools.writing import Change
+from digest.core.writing.tool import Change
 from enzyme.console.program import one_line, print_json, say
 from enzyme.terminal import inert
 

@@ -5,6 +5,7 @@ from typing import Any, Generic, TypeVar
 
 import msgpack
 import numpy as np
+from numpy.typing import DTypeLike
 
 from enzyme.arrays import Array, Ragged
 from enzyme.artifact.container import Container, Damaged
@@ -42,7 +43,7 @@ class Column(ABC, Generic[T]):
 
 
 class Numbers(Column[Array]):
-    def __init__(self, rows: str, dtype: str, *, width: int = 0, least: int = 0, below: str | int = "") -> None:
+    def __init__(self, rows: str, dtype: DTypeLike, *, width: int = 0, least: int = 0, below: str | int = "") -> None:
         """With `below`, a number or the table whose rows they name, values lie from `least` to under it."""
         self.rows, self.dtype, self.width, self.least, self.below = rows, np.dtype(dtype), width, least, below
 
@@ -64,7 +65,7 @@ class Numbers(Column[Array]):
 class Lists(Column[Ragged]):
     """A list for each row; by default, of the bytes of a text or a msgpack record."""
 
-    def __init__(self, rows: str, dtype: str = "u1", *, below: str = "") -> None:
+    def __init__(self, rows: str, dtype: DTypeLike = "u1", *, below: str = "") -> None:
         self.rows, self._offsets, self._values = rows, Numbers("", "<i8"), Numbers("", dtype, below=below)
 
     def read(self, container: Container, name: str) -> Ragged:

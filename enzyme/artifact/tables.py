@@ -12,6 +12,7 @@ from enzyme.arrays import Array, offsets_of
 from enzyme.artifact.columns import Column, Embeddings, Keywords, Lists, Numbers, Record, Sections
 from enzyme.artifact.container import Container, Damaged, write_container
 from enzyme.artifact.records import EMBEDDER_FILES, CatalystSet, EntityType, Header, NoteRecord, Report
+from enzyme.artifact.structure import TASK_ROW, VALUE_ROW
 from enzyme.vault.names import link_name
 from enzyme.vault.policy import Policy, fold
 
@@ -39,6 +40,10 @@ class Tables:
     note_focus = Numbers("notes", "u1")  # 255 when all its passages mean the same
     note_vectors = Embeddings("notes")
     note_keywords = Keywords("notes")
+    note_is_draft = Numbers("notes", "?")
+    note_structure = Lists("notes")  # a msgpack Structure, or nothing
+    note_values = Lists("notes", VALUE_ROW)
+    note_tasks = Lists("notes", TASK_ROW)
 
     # Passages, in the order of their notes.
     passage_text = Lists("passages")

@@ -11,7 +11,8 @@ from enzyme.vault.files import link_path
 from enzyme.vault.names import LinkResolver, link_name
 from enzyme.vault.note import Link, Note, Passage
 from enzyme.vault.policy import Policy
-from enzyme.vault.readers.dispatch import SAVED_CHAT, read_note
+from enzyme.vault.readers.dispatch import read_note
+from enzyme.vault.readers.markdown.note import SAVED_CHAT
 from enzyme.vault.scan import Scan
 
 
@@ -113,7 +114,7 @@ def _described(note: Note) -> dict[str, Any]:
         "links": sorted({link_name(link.target) for link in note.links}),
         "passages": [
             {"content": text, "heading": heading, "line_start": first, "line_end": last, "page": page or None}
-            for text, heading, first, last, page, _ in note.passages
+            for text, heading, first, last, page, *_ in note.passages
             if text
         ],
     }

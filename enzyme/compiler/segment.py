@@ -13,6 +13,7 @@ import xxhash
 from enzyme.arrays import Ragged
 from enzyme.artifact.records import NoteRecord
 from enzyme.artifact.tables import Tables
+from enzyme.compiler.structure import STRUCTURE_COLUMNS, add_structure
 from enzyme.text.postings import PostingsBuilder, merge_postings
 from enzyme.text.terms import mention_term, name_term, term_ids
 from enzyme.vault.dates import date_words
@@ -21,7 +22,7 @@ from enzyme.vault.names import link_name
 from enzyme.vault.note import Note
 from enzyme.vault.syntax import tags_in
 
-_OF_NOTES = ("note_path", "note_record", "note_hash", "note_stated_days", "note_size")
+_OF_NOTES = ("note_path", "note_record", "note_hash", "note_stated_days", "note_size", *STRUCTURE_COLUMNS)
 _OF_PASSAGES = ("passage_text", "passage_heading", "passage_above", "passage_place", "passage_key")
 
 
@@ -57,6 +58,7 @@ def segment_of(notes: Sequence[Note], texts: dict[int, str]) -> Tables:
         -1, 3
     )
     tables.passage_key = np.array(keys, np.uint64)
+    add_structure(tables, notes)
     by_note, by_passage = PostingsBuilder(), PostingsBuilder()
     for note in notes:
         _add_keywords(note, by_note, by_passage)

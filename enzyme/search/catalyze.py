@@ -61,6 +61,10 @@ class Searcher:
             truncated=truncated,
         )
 
+    def evidence(self, asked: Asked, budget: int, filters: Filters, today: date) -> Findings:
+        """The passages that a model should read to answer a question of fact."""
+        return self.catalyze(asked, None, budget, filters, False, today)
+
     def _narrow(self, query: Query, filters: Filters) -> tuple[Array | None, DateRange | None]:
         """The notes that may be results, and the range of days to show with them."""
         allowed = _both(self.visibility.visible, filters.mask(self.tables, self.ranker.note_keywords))

@@ -24,13 +24,16 @@ class Filters(NamedTuple):
     folders: Sequence[str] = ()
     since: date | None = None
     until: date | None = None
+    within: Array | None = None  # a mask over notes, from a question's scope
 
     def mask(self, tables: Tables, names: KeywordIndex) -> Array | None:
-        if not any(self):
-            return None
+        if not any((self.tags, self.links, self.folders, self.since, self.until)):
+            return self.within
         mask = between(tables, self.since or date.min, self.until or date.max, CREATED)
         if self.since and self.until and self.since > self.until:
             raise EnzymeError(f"The range from {self.since} to {self.until} runs backwards. Swap its ends.")
+        if self.within is not None:
+            mask &= self.within
         for tag in _listed(self.tags):
             mask &= tagged(tables, [tag])
         for link in _listed(self.links):

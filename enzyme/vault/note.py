@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, field
 from datetime import date
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+ValueKind = Literal["text", "number", "date", "checkbox", "link"]
 
 
 class Passage(NamedTuple):
@@ -12,11 +14,40 @@ class Passage(NamedTuple):
     line_end: int
     page: int = 0
     opens: str = ""  # the headings directly above, for the first passage of a section
+    shown: str = ""  # as the user wrote it, less comments; empty if that is `text`, which is what gets embedded
+    context: str = ""  # what it needs above it to make sense: its table's header, or its list item's parents
 
 
 class Link(NamedTuple):
     target: str  # as written, less `.md` and any #fragment
     line: int
+
+
+class Value(NamedTuple):
+    kind: ValueKind
+    text: str  # as written; for a link, its target
+    number: float = 0.0  # the number, a date's ordinal, or 1 for a ticked checkbox
+
+
+class Property(NamedTuple):
+    """From the frontmatter, or a `key:: value` field in the body. A key may stand several times in one note."""
+
+    key: str
+    values: list[Value]
+    is_list: bool
+    line: int
+
+
+class Task(NamedTuple):
+    line: int
+    mark: str  # the character in its box
+    text: str  # as written, after the box
+    parents: list[str]  # the list items above it, outermost first
+    heading: str
+    due: date | None = None
+    scheduled: date | None = None
+    start: date | None = None
+    done: date | None = None
 
 
 class Problem(NamedTuple):
@@ -39,5 +70,8 @@ class Note:
     created: date | None = None
     modified: date | None = None
     passages: list[Passage] = field(default_factory=list)
+    properties: list[Property] = field(default_factory=list)
+    tasks: list[Task] = field(default_factory=list)
+    is_draft: bool = False  # a model wrote it, and the user has not yet edited or adopted it
     problems: list[Problem] = field(default_factory=list)
     skipped: str = ""

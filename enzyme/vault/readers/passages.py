@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from enzyme.vault.note import Passage
-from enzyme.vault.readers.markdown import Block
+from enzyme.vault.readers.markdown.blocks import Block
 from enzyme.vault.syntax import MAX_NAME_CHARACTERS
 
 # Sizes are in UTF-8 bytes, which follow token counts across scripts better than characters do.

@@ -9,7 +9,7 @@ import pypdfium2
 from enzyme.vault import syntax
 from enzyme.vault.files import MAX_TEXT_BYTES, Unindexable
 from enzyme.vault.note import Passage
-from enzyme.vault.readers.markdown import Block
+from enzyme.vault.readers.markdown.blocks import Block
 from enzyme.vault.readers.passages import cut_passages
 
 MAX_PAGES = 10_000

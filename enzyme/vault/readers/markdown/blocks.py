@@ -11,7 +11,7 @@ import pyromark
 from enzyme.vault import syntax
 from enzyme.vault.files import Unindexable
 from enzyme.vault.note import Link
-from enzyme.vault.readers.comments import Comments
+from enzyme.vault.readers.markdown.comments import Comments
 
 MAX_LINK_NESTING = 1000
 _MAX_SHOWN_LIST_DEPTH = 6

@@ -1,0 +1,1 @@
+"""The only code in digest that changes a vault."""

@@ -1,0 +1,1 @@
+"""Markdown as Obsidian reads it. Start at note.py."""
