@@ -61,8 +61,11 @@ class Searcher:
             truncated=truncated,
         )
 
-    def evidence(self, asked: Asked, budget: int, filters: Filters, today: date) -> Findings:
-        """The passages that a model should read to answer a question of fact."""
+    def evidence(self, asked: Asked, budget: int, filters: Filters, today: date, may_trim: bool = False) -> Findings:
+        """The passages that a model should read to answer a question of fact.
+
+        With `may_trim`, less than the budget is spent when one passage clearly answers.
+        """
         return self.catalyze(asked, None, budget, filters, False, today)
 
     def _narrow(self, query: Query, filters: Filters) -> tuple[Array | None, DateRange | None]:
@@ -98,6 +101,7 @@ class Searcher:
             similarity=round(ranking.similarities.item(pick.rank), 3),
             date=date.fromordinal(tables.note_days.item(tables.passage_note.item(pick.first), CREATED)).isoformat(),
             signals=_shares(ranking.signals[:, pick.rank]) if explain else {},
+            draft=tables.note_is_draft.item(tables.passage_note.item(pick.first)),
         )
 
     def _contributors(self, catalysts: Array, picks: list[excerpts.Pick]) -> list[ContributingCatalyst]:

@@ -17,7 +17,7 @@ MAX_TERMS = 64  # a longer query keeps its rarest
 MAX_NAME_WORDS = 5
 # A word in this many passages, and a large share of them, says little about which one is meant.
 COMMON_FROM = 20
-COMMON_BELOW_RARITY = 3.0
+COMMON_BELOW_IDF = 3.0
 
 _QUOTED = re.compile(r'"([^"]+)"|“([^”]+)”')
 # Words that ask for a period's notes without naming a topic.
@@ -68,9 +68,9 @@ def parse_query(text: str, passages: KeywordIndex, notes: KeywordIndex, today: d
     spelled = list(word_of)
     frequencies = passages.frequencies([term_id(term) for term in spelled])
     muted = {
-        word_of[term]: rarity / COMMON_BELOW_RARITY
-        for term, frequency, rarity in zip(spelled, frequencies, passages.rarity(frequencies).tolist(), strict=True)
-        if frequency >= COMMON_FROM and rarity < COMMON_BELOW_RARITY and word_of[term].isalpha() and term.isascii()
+        word_of[term]: idf / COMMON_BELOW_IDF
+        for term, frequency, idf in zip(spelled, frequencies, passages.idf(frequencies).tolist(), strict=True)
+        if frequency >= COMMON_FROM and idf < COMMON_BELOW_IDF and word_of[term].isalpha() and term.isascii()
     }
     if len(spelled) > MAX_TERMS:
         order = np.argsort(np.where(frequencies, frequencies, passages.size + 1), kind="stable")

@@ -23,6 +23,7 @@ class Result(Excerpt):
     similarity: float
     date: str
     signals: dict[str, float] = field(default_factory=dict)
+    draft: bool = False  # a model wrote the note, and the user has not yet edited or adopted it
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ class Findings:
     familiarity: Familiarity
     date_range: DateRange | None
     truncated: bool
+    matched: dict[str, list[str]] = field(default_factory=dict)  # for a word that no note has, what stood in for it
 
 
 @dataclass(frozen=True)

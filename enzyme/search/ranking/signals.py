@@ -39,13 +39,13 @@ class Signals:
     def __init__(self, tables: Tables, query: Query, meaning: Meaning, pool: Pool) -> None:
         self._tables, self._query, self._meaning, self._pool = tables, query, meaning, pool
         self._beside = pool.beside()
-        self._terms = query.passages.weights(pool.passages)
+        self._terms = query.passages.term_scores(pool.passages)
         self.texts = tables.passage_vector.take(pool.passages)
         offsets = tables.passage_text.offsets
         self._text_ends = offsets[1:].take(pool.passages)
         self.has_text = self._text_ends > offsets.take(pool.passages)
         self._cosines = tables.vectors.similarities(meaning.direction, self.texts)
-        self.coverage = query.passages.shares @ (self._terms > 0)
+        self.coverage = query.passages.idf_shares @ (self._terms > 0)
         self._best_coverage = highest(self.coverage.take(pool.contenders))
         # Vectors count for more when one passage stands out by them, and when no passage has most of the keywords.
         self.typical_cosine, lead = pool.scale.bounds(self._cosines)
@@ -99,7 +99,7 @@ class Signals:
 
     def _note_keywords(self) -> Array:
         """Over the whole note, with its title, aliases, folder, tags and date."""
-        return self._by_passage(self._pool.note_scale(np.add.reduce(self._query.notes.weights(self._pool.notes))))
+        return self._by_passage(self._pool.note_scale(np.add.reduce(self._query.notes.term_scores(self._pool.notes))))
 
     def _note_meaning(self) -> Array:
         cosines = self._note_vectors.dot(self._meaning.direction)
