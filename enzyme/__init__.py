@@ -1,24 +1,86 @@
-"""Compile a vault into one file with `compile`, and search that file with `Index`."""
+"""Compile a vault into one file with `compile`, and search that file with `Index`.
 
+Every other name here is a result of `Index`, or something that a program built on it needs.
+"""
+
+from importlib import import_module
 from typing import TYPE_CHECKING
 
-from enzyme.errors import EnzymeError
+from enzyme.errors import CATALYSTS_FAILED, INTERRUPTED, EnzymeError
 
 if TYPE_CHECKING:
     from enzyme.compiler.build import compile_vault as compile
     from enzyme.index import Index
+    from enzyme.questions.evidence import Evidence, ListedNote, ListedTask, NoteList, Row, Table, TaskList, Want
+    from enzyme.search.results import (
+        DateRange,
+        Excerpt,
+        Familiarity,
+        Findings,
+        NoteText,
+        Petri,
+        PetriEntity,
+        RelatedNote,
+        Result,
+    )
+    from enzyme.system import write_atomically
+    from enzyme.terminal import can_ask, inert
+    from enzyme.vault.daily import DailyNote
+    from enzyme.vault.live import Vault
+    from enzyme.vault.policy import fold
 
-__all__ = ["EnzymeError", "Index", "compile"]
+__all__ = [
+    "CATALYSTS_FAILED",
+    "INTERRUPTED",
+    "DailyNote",
+    "DateRange",
+    "EnzymeError",
+    "Evidence",
+    "Excerpt",
+    "Familiarity",
+    "Findings",
+    "Index",
+    "ListedNote",
+    "ListedTask",
+    "NoteList",
+    "NoteText",
+    "Petri",
+    "PetriEntity",
+    "RelatedNote",
+    "Result",
+    "Row",
+    "Table",
+    "TaskList",
+    "Vault",
+    "Want",
+    "can_ask",
+    "compile",
+    "fold",
+    "inert",
+    "write_atomically",
+]
+
+# Each module loads on first use, so that a command pays only for the libraries that it runs.
+_HOMES = {
+    "index": "Index",
+    "questions.evidence": "Evidence ListedNote ListedTask NoteList Row Table TaskList Want",
+    "search.results": "DateRange Excerpt Familiarity Findings NoteText Petri PetriEntity RelatedNote Result",
+    "system": "write_atomically",
+    "terminal": "can_ask inert",
+    "vault.daily": "DailyNote",
+    "vault.live": "Vault",
+    "vault.policy": "fold",
+}
 
 
-def __getattr__(name: str) -> object:
-    # Loaded on first use, so that a command pays only for the libraries that it runs.
+def _load(name: str) -> object:
     if name == "compile":
-        from enzyme.compiler.build import compile_vault
-
-        return compile_vault
-    if name == "Index":
-        from enzyme.index import Index
-
-        return Index
+        return import_module("enzyme.compiler.build").compile_vault
+    for module, names in _HOMES.items():
+        if name in names.split():
+            return getattr(import_module(f"enzyme.{module}"), name)
     raise AttributeError(f"module 'enzyme' has no attribute {name!r}")
+
+
+if not TYPE_CHECKING:  # or a type checker would accept any name
+    __getattr__ = _load

@@ -1,8 +1,9 @@
 """An open index: the one object that commands, the agent and other programs use. It speaks in paths and results."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
+from itertools import islice
 from pathlib import Path
 
 from enzyme.artifact.tables import CREATED
@@ -12,12 +13,13 @@ from enzyme.questions.interface import Questions
 from enzyme.search.excerpts import with_all_headings
 from enzyme.search.filters import Filters
 from enzyme.search.limits import MAX_BUDGET, MAX_RESULTS, check_size
+from enzyme.search.lookup import find_path
 from enzyme.search.petri import overview
 from enzyme.search.related import related_notes
 from enzyme.search.results import Findings, NoteText, Petri, RelatedNote
 from enzyme.search.snapshot import Snapshot
 from enzyme.vault.files import note_name
-from enzyme.vault.location import index_and_vault
+from enzyme.vault.location import index_and_vault, obsidian_url
 
 
 class Index(Questions):
@@ -26,6 +28,7 @@ class Index(Questions):
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot  # for enzyme's own use
         self.path, self.vault = snapshot.path, snapshot.vault
+        self.files = snapshot.files  # None for an index that has left its vault
 
     @classmethod
     def open(
@@ -74,10 +77,36 @@ class Index(Questions):
             passages=[with_all_headings(tables, passage) for passage in tables.passages_of(note)],
         )
 
-    def resolve(self, name: str) -> str | None:
-        """The path of the note with this path, file name, title or alias. An excluded note is simply not there."""
-        note = self.snapshot.find(name)
-        return None if note is None else self.snapshot.tables.note_path.text(note)
+    def resolve(self, name: str, among: Iterable[str] = ()) -> str | None:
+        """The path of the note with this path, link, file name, title or alias. An excluded note is simply not there.
+
+        A note `among` the given paths wins over its namesakes, the earlier first. It need not be indexed yet.
+        """
+        return find_path(
+            self.snapshot.tables, self.snapshot.ranker.note_keywords, self.snapshot.visibility, name, among
+        )
+
+    def shows(self, path: str) -> bool:
+        """Whether the index has a note at exactly this path that the rules allow now."""
+        note = self.snapshot.tables.row_of(path)
+        return note is not None and self.snapshot.visibility.shows(note)
+
+    def url(self, path: str) -> str:
+        """The link that opens this note in Obsidian."""
+        return obsidian_url(self.vault, path)
+
+    @property
+    def rules(self) -> str:
+        """A fingerprint that changes when the vault's exclusion rules do. Empty outside a vault."""
+        return self.files.policy.fingerprint if self.files else ""
+
+    def petri_sources(self, *, limit: int = 12) -> set[str]:
+        """The paths of the notes that `petri` draws on. Empty if the vault has no rule that could come to hide one."""
+        if not (self.files and self.files.has_rules):
+            return set()
+        tables, visibility = self.snapshot.tables, self.snapshot.visibility
+        notes = {note for row in islice(self.snapshot.entities(), limit) for note in tables.notes_about(row).tolist()}
+        return {tables.note_path.text(note) for note in notes if visibility.shows(note)}
 
     def note_names(self) -> list[str]:
         visibility, paths = self.snapshot.visibility, self.snapshot.tables.note_path.texts()

@@ -1,5 +1,6 @@
 """Everything that an index holds, as columns. docs/format.md describes them for other readers."""
 
+from bisect import bisect_left
 from datetime import date
 from functools import cached_property
 from pathlib import Path
@@ -106,6 +107,10 @@ class Tables:
     def record(self, note: int) -> NoteRecord:
         record: NoteRecord = self.container.unpack(self.note_record[note].data, NoteRecord)
         return record
+
+    def row_of(self, path: str) -> int | None:
+        note = bisect_left(range(len(self.note_path)), path, key=self.note_path.text)
+        return note if note < len(self.note_path) and self.note_path.text(note) == path else None
 
     def has_allowed_tags(self, note: int, policy: Policy) -> bool:
         return not policy.excluded_tags or policy.allows_tags(self.record(note))

@@ -1,4 +1,6 @@
-"""A name, as a person or a model writes it, becomes the row of a note in the index."""
+"""A name, as a person or a model writes it, becomes a note of the index."""
+
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -6,21 +8,33 @@ from enzyme.artifact.tables import Tables
 from enzyme.search.visibility import Visibility
 from enzyme.text.bm25 import KeywordIndex
 from enzyme.text.terms import name_term
-from enzyme.vault.files import link_path, note_name
-from enzyme.vault.names import LinkResolver
-from enzyme.vault.policy import fold
+from enzyme.vault.files import note_name
+from enzyme.vault.names import LinkResolver, spellings
 
 
 def find_note(tables: Tables, names: KeywordIndex, visibility: Visibility, name: str) -> int | None:
-    wanted = name.strip().removeprefix("[[").removesuffix("]]").removeprefix("./")
-    for spelling in (name, wanted, wanted.partition("|")[0].partition("#")[0].replace("\\", "/")):
-        found = names.documents([name_term(note_name(spelling)), name_term(spelling)])
-        notes = [note for note in sorted(set(np.concatenate(found).tolist())) if visibility.shows(note)]
-        paths = [tables.note_path.text(note) for note in notes]
-        for same in (str, fold):
-            if same(spelling) in (listed := [same(path) for path in paths]):
-                return int(notes[listed.index(same(spelling))])
-        titles = [[record.title, *record.aliases] for record in map(tables.record, notes)]
-        if (at := LinkResolver(paths, titles).resolve(link_path(spelling), "")) is not None:
-            return int(notes[at])
-    return None
+    path = find_path(tables, names, visibility, name)
+    return None if path is None else tables.row_of(path)
+
+
+def find_path(
+    tables: Tables, names: KeywordIndex, visibility: Visibility, name: str, among: Iterable[str] = ()
+) -> str | None:
+    """The inverted index of names gives the candidates, and `LinkResolver` chooses among them."""
+    terms = [name_term(text) for spelling in spellings(name) for text in (spelling, note_name(spelling))]
+    titles = {}
+    for note in np.unique(np.concatenate(names.documents(terms))).tolist():
+        if visibility.shows(note):
+            record = tables.record(note)
+            titles[tables.note_path.text(note)] = [record.title, *record.aliases]
+
+    def choose(paths: list[str]) -> str | None:
+        at = LinkResolver(paths, [titles.get(path, []) for path in paths]).find(name)
+        return None if at is None else paths[at]
+
+    if name in titles:  # a whole path is never ambiguous
+        return name
+    for path in among:
+        if choose([path]) and (path in titles or visibility.shows_unindexed(path)):
+            return path
+    return choose(list(titles))

@@ -22,6 +22,7 @@ from enzyme.search.lookup import find_note
 from enzyme.search.petri import leading_entities
 from enzyme.search.ranking.ranker import Ranker
 from enzyme.search.visibility import Visibility
+from enzyme.vault.live import Vault
 
 NOTES_FOR_ENTITIES = 30
 
@@ -29,6 +30,7 @@ NOTES_FOR_ENTITIES = 30
 class Snapshot:
     def __init__(self, path: Path, vault: Path | None, request: Request) -> None:
         self.path, self.vault, self.request = path, vault, request
+        self.files = Vault(vault) if vault else None
         self.tables = Tables(Container(path))
         self._visibility = Visibility(self.tables, vault)
         self._searcher: Searcher | None = None

@@ -47,6 +47,10 @@ class Visibility:
             self._verdicts[note, changed] = self._is_as_indexed(note, file) or self.policy.allows_file(path)
         return self._verdicts[note, changed]
 
+    def shows_unindexed(self, path: str) -> bool:
+        """For a note that was written since the last refresh."""
+        return bool(self.policy and self._tables.row_of(path) is None and self.policy.allows_file(path))
+
     def shows_set(self, catalyst_set: int) -> bool:
         entity = self._tables.set_entity[catalyst_set]
         sources_shown = all(map(self.shows, self._tables.set_notes[catalyst_set].tolist()))

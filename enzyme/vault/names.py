@@ -1,15 +1,22 @@
-"""Which note a link means."""
+"""Which note a name means. Links, commands, tools and citations all resolve names here."""
 
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from enzyme.vault.files import note_name
+from enzyme.vault.files import link_path, note_name
 from enzyme.vault.policy import fold
 
 
 def link_name(target: str) -> str:
     return fold(target.rpartition("/")[2])
+
+
+def spellings(name: str) -> list[str]:
+    """What a typed name may stand for: itself, then without a link's brackets, then without its heading and label."""
+    bare = name.strip().removeprefix("!").removeprefix("[[").removesuffix("]]").removeprefix("./")
+    target = bare.partition("|")[0].partition("#")[0].rstrip("\\").strip().replace("\\", "/")
+    return list(dict.fromkeys([name, bare, target]))
 
 
 class LinkResolver:
@@ -51,6 +58,18 @@ class LinkResolver:
         """Its name, with its folder if another note has that name too."""
         folder, name = posixpath.dirname(self._paths[note]), note_name(self._paths[note])
         return name if len(self._by_name[fold(name)]) == 1 else posixpath.join(folder, name)
+
+    def find(self, name: str) -> int | None:
+        """For a name that a person or a model typed: a path, else a link's target, else an alias."""
+        for spelling in spellings(name):
+            if spelling in self._paths:
+                return self._paths.index(spelling)
+            namesakes = [note for _, note in self._by_name.get(fold(note_name(spelling)), [])]
+            same_path = next((note for note in namesakes if fold(self._paths[note]) == fold(spelling)), None)
+            note = self.resolve(link_path(spelling), "") if same_path is None else same_path
+            if note is not None:
+                return note
+        return None
 
     def resolve(self, target: str, source: str) -> int | None:
         note = self.by_name(target, source)

@@ -10,14 +10,17 @@ from typing import NamedTuple, Protocol
 import xxhash
 
 from enzyme.errors import EnzymeError
+from enzyme.vault.location import real_file
 from enzyme.vault.settings import CONFIG, IGNORE_FILE, Settings, load_settings, outer_vault
 
 FILTER_TIMEOUT_SECONDS = 1
 
 
 def fold(name: str) -> str:
-    """Names compare without letter case or accent encoding, as in Obsidian."""
-    return unicodedata.normalize("NFC", name).lower()
+    """Names compare without letter case, accent encoding or no-break spaces, as in Obsidian."""
+    if name.isascii():
+        return name.lower()
+    return unicodedata.normalize("NFC", name).lower().replace("\u00a0", " ").replace("\u202f", " ")
 
 
 def lineage(nested: str) -> list[str]:
@@ -80,6 +83,10 @@ class Policy:
     def allows_folder(self, path: str) -> bool:
         return self.allows(f"{path.rstrip('/')}/note.md")
 
+    def allows_template(self, path: str) -> bool:
+        """A template is never indexed, but may start a new note unless some other rule excludes it."""
+        return Policy(self.vault, self.settings._replace(templates=[], include=[])).allows_file(path)
+
     def allows_tags(self, note: Tagged) -> bool:
         if not self.excluded_tags:
             return True
@@ -91,12 +98,12 @@ class Policy:
         """Both kinds of rule, applied to the file as it is on disk now."""
         if not self.allows(path):
             return False
-        if not self.excluded_tags or not os.path.isfile(self.vault / path):
+        if not self.excluded_tags or not os.path.isfile(file := real_file(self.vault, path)):
             return True
         from enzyme.vault.readers.dispatch import read_note
 
         try:
-            note = read_note(self.vault / path, path)
+            note = read_note(file, path)
         except OSError:
             return False
         return self.allows_tags(note)

@@ -40,17 +40,17 @@ class Settings(NamedTuple):
 
 def load_settings(vault: Path) -> Settings:
     """Settings that cannot be read stop everything: guessing at them could index a private note."""
-    config = {key.lower().replace("-", "_"): value for key, value in _read(vault / CONFIG, tomllib.loads).items()}
+    config = {key.lower().replace("-", "_"): value for key, value in read_table(vault / CONFIG, tomllib.loads).items()}
     if unknown := [key for key in config if key not in _LISTS + _USER_ONLY]:
         raise EnzymeError(f"{vault / CONFIG}: unknown setting {unknown[0]!r}. The settings are {', '.join(_LISTS)}.")
 
     def obsidian(file: str, key: str) -> list[str]:
         paths = [folder / file for folder in _obsidian_folders(vault)]
-        return [text for path in paths for text in _strings(path, _read(path, json.loads), key)]
+        return [text for path in paths for text in _strings(path, read_table(path, json.loads), key)]
 
     return Settings(
         **{key: _strings(vault / CONFIG, config, key) for key in _LISTS},
-        ignore_lines=_read(vault / IGNORE_FILE, lambda text: {"lines": text.splitlines()}).get("lines", []),
+        ignore_lines=read_table(vault / IGNORE_FILE, lambda text: {"lines": text.splitlines()}).get("lines", []),
         obsidian_filters=obsidian(_APP, "userIgnoreFilters"),
         templates=[
             *obsidian(_TEMPLATES, "folder"),
@@ -91,7 +91,7 @@ def _obsidian_folders(vault: Path) -> list[Path]:
     return [vault / name for name in sorted({".obsidian", *renamed} - {".trash"})]
 
 
-def _read(path: Path, parse: Callable[[str], Any]) -> dict[str, Any]:
+def read_table(path: Path, parse: Callable[[str], Any]) -> dict[str, Any]:
     try:
         if path.stat().st_size > MAX_SETTINGS_BYTES:
             raise ValueError("it is larger than 1 MB")
