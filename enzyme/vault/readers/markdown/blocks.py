@@ -4,17 +4,21 @@ import html
 import re
 from collections.abc import Iterator
 from itertools import accumulate
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 import pyromark
 
 from enzyme.vault import syntax
 from enzyme.vault.files import Unindexable
-from enzyme.vault.note import Link
-from enzyme.vault.readers.markdown.comments import Comments
+from enzyme.vault.note import Link, Task
+from enzyme.vault.readers.markdown.comments import Comments, without_comments
+from enzyme.vault.readers.markdown.lines import SPACER, BlockBuilder
+from enzyme.vault.readers.markdown.lines import Block as Block
+from enzyme.vault.readers.markdown.tasks import task_in
 
 MAX_LINK_NESTING = 1000
 _MAX_SHOWN_LIST_DEPTH = 6
+_EMPHASIS = {"Emphasis": 1, "Strong": 2}  # how many asterisks
 
 _PARSER = pyromark.Markdown(
     options=pyromark.Options.ENABLE_TABLES
@@ -24,26 +28,10 @@ _PARSER = pyromark.Markdown(
     | pyromark.Options.ENABLE_WIKILINKS
 )
 _HTML_MARKUP = re.compile(r"<(script|style|svg)\b(?:(?!<\1).)*?</\1\s*>|</?[a-z!?][^<>]*>", re.DOTALL | re.IGNORECASE)
-# A callout's type, a block ID, and the marks around a highlight.
-_DECORATION = re.compile(
-    r"^\[![\w-]+(?:\|[^\]\n]*)?\][+-]?|(?<!\S)\^[A-Za-z0-9-]+$|(?<![!-~])==([^=\s][^=]*+)(?<!\s)==", re.MULTILINE
-)
 # People write [[Note|label]] in tables without escaping the pipe, and `[Owner]: Ada` without meaning a link definition.
 _TABLE_ROW = re.compile(r"^\|.*", re.MULTILINE)
 _LINK_PIPE = re.compile(r"(\[\[[^\[\]|\\]+)\|")
 _NOT_A_DEFINITION = re.compile(r"^( *\[[^\[\]^\n]+\])(?=: *+(?:\[\[|[^\s/.#<]*+\.?$))", re.MULTILINE)
-_SPACER = "\u2060"
-_WORD = re.compile(r"[^\W_]")
-
-BlockKind = Literal["prose", "item", "code", "heading"]
-
-
-class Block(NamedTuple):
-    """`lines` pairs each line of visible text with its line in the file. Only a heading has a `level`."""
-
-    kind: BlockKind
-    lines: list[tuple[int, str]]
-    level: int = 0
 
 
 class Markdown:
@@ -52,17 +40,20 @@ class Markdown:
         self.tags: set[str] = set()
         self.commented_tags: set[str] = set()
         self.links: list[Link] = []
+        self.tasks: list[Task] = []
         self.doubtful_tags: set[str] = set()  # in HTML or math, where Obsidian does not see them
         self.commented_links: set[str] = set()
         text = _TABLE_ROW.sub(lambda row: _LINK_PIPE.sub(r"\1\\|", row[0]), text) if "|" in text else text
-        text = _NOT_A_DEFINITION.sub(f"\\1{_SPACER}", text) if "]:" in text else text
+        text = _NOT_A_DEFINITION.sub(f"\\1{SPACER}", text) if "]:" in text else text
         self._source = text.encode()
         self._line, self._line_offset = first_line, 0
-        self._last_line = first_line + text.count("\n")
-        self._lines: dict[int, list[str]] = {}  # of the block being read
-        self._kind: BlockKind = "prose"
-        self._level = 0
-        self._prefix = ""  # a list marker or cell border, shown only if text follows
+        self._block = BlockBuilder(first_line + text.count("\n"))
+        self._heading = ""
+        self._parents: list[str] = []  # the first line of each open list item; empty until it has been read
+        self._opens_item = self._in_bare_wikilink = False
+        self._table_header = ""
+        self._cells = 0  # in this row so far
+        self._link_ends: list[str] = []  # for each open link, how it closes as written
         self._list_numbers: list[int | None] = []
         self._comments = Comments(self._source, lambda: _code_spans(text))
         self._muted: list[bool] = []  # for each open link, whether its own text is dropped
@@ -108,24 +99,34 @@ class Markdown:
             self._link(detail, start, embeds=name == "Image")
         elif name in ("Emphasis", "Strong"):
             self._may_start_tag = False
+            self._mark(_EMPHASIS[name] * chr(self._source[start]), start)
         elif name == "TableCell":
-            self._prefix, self._may_start_tag = " | " if self._lines else "", True
-        elif name != "Paragraph" or self._lines:
+            self._cell(start)
+        elif name != "Paragraph" or self._block.written:
             self._close_block()
             self._open_block(name, detail, start)
 
+    def _cell(self, start: int) -> None:
+        self._block.prefix = " | " if self._block.cleaned else ""
+        self._block.written_prefix += " | " if self._cells else ""
+        self._cells += 1
+        self._may_start_tag = True
+
     def _open_block(self, name: str, detail: Any, start: int) -> None:
         if name == "Heading":
-            self._kind, self._level = "heading", int(detail["level"][1])
+            self._block.kind, self._block.level = "heading", int(detail["level"][1])
         elif name == "List":
             self._list_numbers.append(detail)
         elif name == "Item":
             number = self._list_numbers[-1]
             self._list_numbers[-1] = None if number is None else number + 1
             indent = "  " * min(len(self._list_numbers) - 1, _MAX_SHOWN_LIST_DEPTH)
-            self._kind, self._prefix = "item", indent + ("- " if number is None else f"{number}. ")
+            self._block.kind = "item"
+            self._block.prefix = self._block.written_prefix = indent + ("- " if number is None else f"{number}. ")
+            self._parents.append("")
+            self._opens_item = True
         elif name in ("TableHead", "TableRow"):
-            self._kind = "item"
+            self._block.kind, self._cells = "item", 0
         elif name == "HtmlBlock":
             self._raw = ("html", start, [])
         elif name == "CodeBlock":
@@ -135,30 +136,39 @@ class Markdown:
         if name == "TableCell":
             self._cells_end = end
         elif name == "TableRow" and (surplus := self._source[self._cells_end : end].decode().strip("| \t\n")):
-            self._prefix, self._may_start_tag = " | ", True  # the parser drops cells that the header has no column for
+            self._cell(self._cells_end)  # the parser drops cells that the header has no column for
             self._text(surplus, self._cells_end, end)
         if name in ("Link", "Image"):
             self._muted.pop()
+            self._in_bare_wikilink = False
+            self._mark(self._link_ends.pop(), end)
             self._may_start_tag = False
-        elif name not in ("Emphasis", "Strong", "TableCell"):
+        elif name in _EMPHASIS:
+            self._mark(_EMPHASIS[name] * chr(self._source[end - 1]), end)
+        elif name != "TableCell":
             if self._raw:
                 self._raw_block(self._raw[0], self._raw[1], "".join(self._raw[2]))
                 self._raw = None
+            written = self._close_block()
             if name == "List":
                 self._list_numbers.pop()
-            self._close_block()
+            elif name == "Item":
+                self._parents.pop()
+            elif name in ("TableHead", "Table"):
+                self._table_header = written
 
     def _leaf(self, kind: str, value: Any, start: int, end: int) -> None:
         self._may_start_tag = kind in ("SoftBreak", "HardBreak", "TaskListMarker")
         if kind == "TaskListMarker":
-            self._prefix += "[x] " if value else "[ ] "
+            self._block.prefix += "[x] " if value else "[ ] "
+            self._block.written_prefix = self._block.prefix
         elif kind == "InlineHtml":
             self._doubt(value * value.startswith("<!--"))
             self._comments.split(value, start, end)
             if value.lower().startswith("<br") and not self._comments.is_open:
                 self._show(" ", start)
         elif kind == "Code" and not self._comments.is_open:
-            self._show(value, start)
+            self._show(value, start, f"`{value}`")
         elif kind in ("Code", "InlineMath", "DisplayMath"):  # a stray backtick in a comment must not hide its end
             self._doubt(value)
             for part, shown, _ in self._comments.split(value if kind == "Code" else f"${value}$", start, end):
@@ -168,6 +178,8 @@ class Markdown:
     def _text(self, text: str, start: int, end: int) -> None:
         is_escaped = self._source[start - 1 : start] == b"\\"
         lead = " " if self._may_start_tag and not is_escaped else ""
+        if is_escaped and not text[0].isalnum():
+            self._mark("\\", start)
         for part, shown, counts in self._comments.split(text, start, end):
             if counts and "#" in part and not self._muted:
                 (self.tags if shown else self.commented_tags).update(syntax.tags_in(lead + part))
@@ -184,8 +196,19 @@ class Markdown:
             (self.commented_links if self._comments.is_open else self._shown_links).add(target)
             self.links.append(Link(target, self._line_at(start)))
         unlabelled = is_wikilink and not kind["WikiLink"]["has_pothole"]
-        if unlabelled and (target or not embeds) and not self._comments.is_open:
-            self._show(syntax.wikilink_label(destination), start)
+        bang = "!" if embeds else ""
+        if unlabelled and not self._comments.is_open:
+            label = syntax.wikilink_label(destination) if target or not embeds else ""
+            self._show(label, start, f"{bang}[[{without_comments(destination)}]]")
+        elif is_wikilink:
+            self._mark(f"{bang}[[{destination.rstrip(chr(92))}|", start)
+        elif kind not in ("Autolink", "Email"):
+            self._mark(bang + "[", start)
+        if unlabelled or kind in ("Autolink", "Email"):
+            self._link_ends.append("")
+        else:
+            self._link_ends.append("]]" if is_wikilink else f"]({destination})")
+        self._in_bare_wikilink = unlabelled
         muted = unlabelled or kind == "Autolink" or (embeds and not target)
         self._muted.append(muted or bool(self._muted and self._muted[-1]))
 
@@ -199,38 +222,39 @@ class Markdown:
         elif self._comments.is_open or kind == "fence compressed-json":
             return
         else:
-            self._kind = "code"
+            self._block.kind = "code"
         first = self._line_at(start) + kind.startswith("fence")
-        self._lines = {first + offset: [line] for offset, line in enumerate(text.split("\n"))}
+        self._block.prefix = self._block.written_prefix = ""
+        self._block.add(first, text, text)
 
     def _doubt(self, text: str) -> None:
         self.doubtful_tags.update(syntax.tags_in(" " + text))
 
-    def _show(self, text: str, start: int) -> None:
-        if text and not (self._muted and self._muted[-1]):
-            first = self._line_at(start)
-            for offset, line in enumerate((self._prefix + text).split("\n")):
-                self._lines.setdefault(min(first + offset, self._last_line), []).append(line)
-            self._prefix = ""
+    def _show(self, text: str, start: int, written: str | None = None) -> None:
+        cleaned = "" if self._muted and self._muted[-1] else text
+        if not self._in_bare_wikilink:
+            self._block.add(self._line_at(start), cleaned, text if written is None else written)
 
-    def _close_block(self) -> None:
-        if self._lines:
-            text = syntax.without_payloads("\n".join(map("".join, self._lines.values())).replace(_SPACER, ""))
-            if self._kind != "code":
-                text = _DECORATION.sub(r"\1", syntax.without_urls(text))
-            if _WORD.search(text) or not text.isascii():
-                numbered = zip(self._lines, text.split("\n"), strict=True)
-                lines = [(number, self._tidy(line)) for number, line in numbered if line.strip()]
-                if lines:
-                    self.blocks.append(Block(self._kind, lines, self._level))
-            self._lines = {}
-        self._kind, self._level, self._prefix, self._may_start_tag = "prose", 0, "", True
+    def _mark(self, markup: str, start: int) -> None:
+        if markup and not self._comments.is_open:
+            self._show("", start, without_comments(markup))
 
-    def _tidy(self, line: str) -> str:
-        if self._kind == "code":
-            return line.rstrip()
-        indent = len(line) - len(line.lstrip(" ")) if self._kind == "item" else 0
-        return line[:indent] + " ".join(line.split())
+    def _close_block(self) -> str:
+        """Returns its first line as written."""
+        opens_item, self._opens_item, self._may_start_tag = self._opens_item, False, True
+        above = [*self._parents[-_MAX_SHOWN_LIST_DEPTH - 1 :], self._table_header]
+        block = self._block.finish(tuple(filter(None, above)))
+        if not block:
+            return ""
+        self.blocks.append(block)
+        first_line = (block.written or block.lines)[0][1][: syntax.MAX_NAME_CHARACTERS]
+        if block.kind == "heading":
+            self._heading = " ".join(text for _, text in block.lines)[: syntax.MAX_NAME_CHARACTERS]
+        elif opens_item:
+            self._parents[-1] = first_line
+            if task := task_in(block, self._heading):
+                self.tasks.append(task)
+        return first_line
 
     def _line_at(self, offset: int) -> int:
         if offset > self._line_offset:

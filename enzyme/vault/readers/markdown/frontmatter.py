@@ -13,12 +13,13 @@ _FENCED = re.compile(r"---[ \t]*\n(.*?)^---[ \t]*(?:\n|\Z)", re.DOTALL | re.MULT
 _NULLS = ("", "~", "null", "Null", "NULL")
 
 
-class Property(NamedTuple):
+class Entry(NamedTuple):
     key: str
     values: list[str]
     line_start: int
     line_end: int
     is_plain: bool  # one unquoted value, which older vaults use for a list with commas
+    is_list: bool
 
 
 class BrokenFrontmatter(Exception):
@@ -33,7 +34,7 @@ def split_frontmatter(text: str) -> tuple[str, str, int]:
     return (match[1], text[match.end() :], match[0].count("\n") + 1) if match else ("", text, 1)
 
 
-def read_properties(frontmatter: str) -> list[Property]:
+def read_properties(frontmatter: str) -> list[Entry]:
     """Each top-level key with every value beneath it, flattened."""
     if len(frontmatter) > MAX_CHARACTERS:
         raise BrokenFrontmatter("it is larger than 1 MB")
@@ -46,9 +47,9 @@ def read_properties(frontmatter: str) -> list[Property]:
         raise BrokenFrontmatter("it holds a control character") from None
 
 
-def _flatten(frontmatter: str) -> list[Property]:
+def _flatten(frontmatter: str) -> list[Entry]:
     # Reading events, not objects, bounds nesting and alias expansion before they cost anything.
-    properties: list[Property] = []
+    properties: list[Entry] = []
     values: list[str] = []
     anchors: dict[str | None, tuple[int, int]] = {}
     open_collections: list[tuple[str | None, int]] = []
@@ -81,7 +82,8 @@ def _flatten(frontmatter: str) -> list[Property]:
         if len(open_collections) == 1:
             if key:
                 is_plain = isinstance(event, yaml.ScalarEvent) and not event.style and len(values) > taken
-                properties.append(Property(key[0], values[taken:], key[1], last_line, is_plain))
+                is_list = isinstance(event, yaml.SequenceEndEvent) or len(values) > taken + 1
+                properties.append(Entry(key[0], values[taken:], key[1], last_line, is_plain, is_list))
             key = None if key else (" ".join(values[taken:]), last_line)
             taken = len(values)
     if sum(map(len, values)) > 2 * MAX_CHARACTERS:

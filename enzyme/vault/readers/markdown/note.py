@@ -6,16 +6,18 @@ from datetime import date
 from enzyme.vault import syntax
 from enzyme.vault.dates import AmbiguousDate, find_date
 from enzyme.vault.files import Unindexable
-from enzyme.vault.note import Link, Note, Problem
+from enzyme.vault.note import Link, Note, Problem, Property, Value
 from enzyme.vault.readers import drawings
 from enzyme.vault.readers.markdown.blocks import Block, Markdown
 from enzyme.vault.readers.markdown.comments import without_comments
-from enzyme.vault.readers.markdown.frontmatter import BrokenFrontmatter, Property, read_properties, split_frontmatter
+from enzyme.vault.readers.markdown.fields import fields_in
+from enzyme.vault.readers.markdown.frontmatter import BrokenFrontmatter, Entry, read_properties, split_frontmatter
+from enzyme.vault.readers.markdown.values import typed_values
 from enzyme.vault.readers.passages import cut_passages
 
 SAVED_CHAT = "a saved chat; remove its digest-chat property to index it"
 
-# Property names, compared without case, spaces, hyphens or underscores. Earlier ones win.
+# Entry names, compared without case, spaces, hyphens or underscores. Earlier ones win.
 _CREATED = ("created", "datecreated", "createdat", "creationdate", "createddate", "date")
 _MODIFIED = ("modified", "datemodified", "modifiedat", "updated", "updatedat", "lastmodified", "lastupdated")
 _NOT_CONTENT = ("cssclass", "cssclasses", "excalidrawplugin")
@@ -36,10 +38,15 @@ def read_markdown(note: Note, text: str) -> None:
 
 
 def add_markdown(note: Note, markdown: Markdown, only_line: int = 0) -> None:
-    passages, links = cut_passages(markdown.blocks), markdown.links
+    passages, links = cut_passages([block for block in markdown.blocks if block.lines]), markdown.links
+    tasks, fields = markdown.tasks, _inline_fields(markdown)
     if only_line:
         passages = [passage._replace(line_start=only_line, line_end=only_line) for passage in passages]
         links = [link._replace(line=only_line) for link in links]
+        tasks = [task._replace(line=only_line) for task in tasks]
+        fields = [field._replace(line=only_line) for field in fields]
+    note.tasks += tasks
+    note.properties += fields
     note.tags += markdown.tags
     note.commented_tags += markdown.commented_tags
     note.doubtful_tags += markdown.doubtful_tags
@@ -51,6 +58,27 @@ def add_markdown(note: Note, markdown: Markdown, only_line: int = 0) -> None:
     note.passages += passages
 
 
+def _inline_fields(markdown: Markdown) -> list[Property]:
+    task_lines = {task.line for task in markdown.tasks}
+    properties = []
+    for block in markdown.blocks:
+        lines = block.written or block.lines
+        if block.kind == "code" or lines[0][0] in task_lines:
+            continue
+        for number, line in lines:
+            for key, text in fields_in(line):
+                values = typed_values(text)
+                properties.append(Property(key, values, len(values) > 1, number))
+    return properties
+
+
+def _typed_property(entry: Entry, name: str) -> Property:
+    values = [value for text in entry.values for value in typed_values(text)]
+    if name == "title":
+        values = [Value("text", value.text) for value in values]
+    return Property(entry.key[: syntax.MAX_NAME_CHARACTERS], values, entry.is_list or len(values) > 1, entry.line_start)
+
+
 def _add_frontmatter(note: Note, frontmatter: str) -> None:
     try:
         properties = read_properties(frontmatter)
@@ -58,7 +86,7 @@ def _add_frontmatter(note: Note, frontmatter: str) -> None:
         note.problems.append(Problem(error.line, f"invalid frontmatter, so its properties are ignored: {error}"))
         properties = []
     shown: list[Block] = []
-    by_name: dict[str, Property] = {}
+    by_name: dict[str, Entry] = {}
     for entry in properties:
         entry = entry._replace(values=[without_comments(value) for value in entry.values])
         name = re.sub(r"[ _-]", "", entry.key.lower())
@@ -73,6 +101,7 @@ def _add_frontmatter(note: Note, frontmatter: str) -> None:
             aliases = entry.values[0].split(",") if entry.is_plain else entry.values
             note.aliases += [alias.strip()[: syntax.MAX_NAME_CHARACTERS] for alias in aliases if alias.strip()]
         elif name not in _NOT_CONTENT:
+            note.properties.append(_typed_property(entry, name))
             values = ", ".join(filter(None, (_property_text(note, value, entry.line_start) for value in entry.values)))
             if values and name not in _CREATED + _MODIFIED:
                 shown.append(Block("item", [(entry.line_start, f"{entry.key}: {values}")]))
@@ -84,7 +113,7 @@ def _add_frontmatter(note: Note, frontmatter: str) -> None:
         note.title = " ".join(by_name["title"].values[0].split())[: syntax.MAX_NAME_CHARACTERS] or note.title
 
 
-def _listed_tags(entry: Property) -> list[str]:
+def _listed_tags(entry: Entry) -> list[str]:
     """Older vaults write `tags: a b, c`. In a real list, `machine learning` is not two tags; it is no tag."""
     items = [item.strip() for value in entry.values for item in value.split(",")]
     words = [word for item in items for word in (item.split() if entry.is_plain or item[:1] == "#" else [item])]
@@ -106,7 +135,7 @@ def _property_text(note: Note, value: str, line: int) -> str:
     return " ".join(syntax.without_payloads(syntax.without_urls(syntax.PROPERTY_LINK.sub(label, value))).split())
 
 
-def _stated_date(note: Note, entries: list[Property]) -> date | None:
+def _stated_date(note: Note, entries: list[Entry]) -> date | None:
     for entry in entries:
         value = " ".join(entry.values)[: syntax.MAX_NAME_CHARACTERS]
         try:

@@ -1,0 +1,52 @@
+"""A list item as written goes in; a Task comes out, if it has a checkbox or one of Logseq's keywords."""
+
+import re
+from datetime import date
+
+from enzyme.vault.note import Task
+from enzyme.vault.readers.markdown.fields import fields_in
+from enzyme.vault.readers.markdown.lines import Block
+from enzyme.vault.readers.markdown.values import whole_date
+
+MAX_TASK_CHARACTERS = 2000
+
+_LOGSEQ_MARKS = {
+    **dict.fromkeys(("TODO", "LATER", "WAITING", "WAIT"), " "),
+    **dict.fromkeys(("DOING", "NOW", "IN-PROGRESS"), "/"),
+    **dict.fromkeys(("CANCELED", "CANCELLED"), "-"),
+    "DONE": "x",
+}
+_BULLET = r" *(?:-|\d+\.) "
+_TASK = re.compile(rf"{_BULLET}(?:\[(?P<mark>[^\[\]])\]|(?P<keyword>{'|'.join(_LOGSEQ_MARKS)}):?) +(?=\S)")
+_MARKER = re.compile(rf"{_BULLET}(?:\[[^\[\]]\] +)?")
+
+# Which of a task's dates each sign gives: the Tasks plugin's emoji, Logseq's keywords, and Dataview's keys.
+_DATE_SIGNS = {
+    **dict.fromkeys(("📅", "📆", "🗓", "DEADLINE:", "due", "deadline", "due date", "@due"), "due"),
+    **dict.fromkeys(("⏳", "⌛", "SCHEDULED:", "scheduled"), "scheduled"),
+    **dict.fromkeys(("🛫", "start"), "start"),
+    **dict.fromkeys(("✅", "completion", "completed", "done"), "done"),
+}
+_SIGNED_DATE = re.compile(r"([📅📆🗓⏳⌛🛫✅]|DEADLINE:|SCHEDULED:|@due)\ufe0f? *(?:<|\(|\[\[)?(\d{4}-\d\d-\d\d)(?!\d)")
+
+
+def task_in(item: Block, heading: str) -> Task | None:
+    lines = item.written or item.lines
+    line, first = lines[0]
+    box = _TASK.match(first)
+    if not box:
+        return None
+    texts = [first[box.end() :], *(text.strip() for _, text in lines[1:])]
+    parents = [_MARKER.sub("", parent, count=1) for parent in item.context]
+    mark = box["mark"] or _LOGSEQ_MARKS[box["keyword"]]
+    return Task(line, mark, " ".join(texts)[:MAX_TASK_CHARACTERS], parents, heading, **_dates(texts))
+
+
+def _dates(lines: list[str]) -> dict[str, date]:
+    dates: dict[str, date] = {}
+    for line in lines:
+        fields = [(key.lower(), value.strip("[]")) for key, value in fields_in(line)]
+        for sign, value in _SIGNED_DATE.findall(line) + fields:
+            if sign in _DATE_SIGNS and (day := whole_date(value)):
+                dates.setdefault(_DATE_SIGNS[sign], day)
+    return dates
