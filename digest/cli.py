@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from digest.session.options import Options
 from enzyme.console.options import combined, json_option, source_options
 from enzyme.console.program import Program
 
@@ -32,13 +33,18 @@ _shared_options = combined(
         help="Rounds of tool calls before the model must answer.",
     ),
     click.option("--allow-write", is_flag=True, help="Change existing notes without asking. Backups are kept."),
-    click.option("-c", "--continue", "resume", is_flag=True, help="Resume this vault's latest chat."),
+    click.option("--folder", "folders", multiple=True, metavar="PATH", help="Answer only from this folder."),
+    click.option("--tag", "tags", multiple=True, metavar="TAG", help="Answer only from notes with this tag."),
     click.option(
         "--debug",
         is_flag=True,
         default=lambda: os.environ.get("DEBUG") == "1",
         help="Log each step as JSON lines (also DEBUG=1).",
     ),
+)
+_terminal_options = combined(
+    _shared_options,
+    click.option("-c", "--continue", "resume", is_flag=True, help="Resume this vault's latest chat."),
     json_option,
 )
 
@@ -50,39 +56,53 @@ def main() -> None:
 
 
 @main.command()
-@click.argument("folder", metavar="[VAULT]", required=False, type=click.Path(path_type=Path))
-@_shared_options
-def chat(folder: Path | None, vault: Path | None, **options: Any) -> None:
+@click.argument("named", metavar="[VAULT]", required=False, type=click.Path(path_type=Path))
+@_terminal_options
+def chat(named: Path | None, vault: Path | None, resume: bool, as_json: bool, **flags: Any) -> None:
     """Chat at the terminal, or answer a prompt per line of piped input."""
-    if folder and vault:
+    if named and vault:
         raise click.UsageError("Name the vault once: as an argument or with --vault.")
-    if folder and " " in str(folder) and not folder.exists():
-        raise click.UsageError(f'{folder} is not a folder. For one question, use: digest ask "QUESTION"')
-    from digest.session.session import Options, open_session
+    if named and " " in str(named) and not named.exists():
+        raise click.UsageError(f'{named} is not a folder. For one question, use: digest ask "QUESTION"')
+    from digest.terminal.seat import take_seat
     from enzyme.terminal import can_ask
 
-    interactive = can_ask() and sys.stdout.isatty() and not options["as_json"]
-    with open_session(Options(vault=folder or vault, **options), interactive=interactive) as session:
+    interactive = can_ask() and sys.stdout.isatty() and not as_json
+    options = Options(vault=named or vault, **flags)
+    with take_seat(options, interactive=interactive, resume=resume, as_json=as_json) as seat:
         if interactive:
             from digest.terminal.repl import converse
 
-            converse(session)
+            converse(seat)
         else:
             from digest.terminal.commands import answer_lines
 
-            answer_lines(session, sys.stdin or ())
-    sys.exit(0 if interactive else session.exit_code)
+            answer_lines(seat, sys.stdin or ())
+    sys.exit(0 if interactive else seat.exit_code)
 
 
 @main.command()
 @click.argument("question", nargs=-1, required=True)
-@_shared_options
-def ask(question: tuple[str, ...], **options: Any) -> None:
+@_terminal_options
+def ask(question: tuple[str, ...], resume: bool, as_json: bool, **flags: Any) -> None:
     """Answer one question, with sources."""
     if not "".join(question).strip():
         raise click.UsageError("The question is empty.")
-    from digest.session.session import Options, open_session
+    from digest.terminal.seat import take_seat
 
-    with open_session(Options(**options), interactive=False) as session:
-        session.answer(" ".join(question))
-    sys.exit(session.exit_code)
+    with take_seat(Options(**flags), interactive=False, resume=resume, as_json=as_json) as seat:
+        seat.show_turn(seat.chat.ask(" ".join(question)))
+    sys.exit(seat.exit_code)
+
+
+@main.command()
+@click.option("--port", type=click.IntRange(0, 65535), help="The port to listen on. 0 takes any free one.")
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option("--allow-host", "hosts", multiple=True, metavar="NAME", help="Another name that requests may use.")
+@click.option("--allow-origin", "origins", multiple=True, metavar="URL", help="Another site that may call the API.")
+@_shared_options
+def serve(port: int | None, host: str, hosts: tuple[str, ...], origins: tuple[str, ...], **flags: Any) -> None:
+    """Serve a chat page and an OpenAI-compatible API. DIGEST_TOKEN sets the token."""
+    from digest.web import server
+
+    server.serve(Options(**flags), host=host, port=port, allowed_hosts=hosts, allowed_origins=origins)

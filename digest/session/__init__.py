@@ -1,1 +1,1 @@
-"""A running chat: the freshness of its index, its saved file, and consent to writes."""
+"""What the terminal and the web page share: a `Workspace` for one vault, and any number of `Chat`s over it."""

@@ -5,15 +5,17 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
 
-from enzyme.errors import CATALYSTS_FAILED, EnzymeError
-from enzyme.index import Index
+from enzyme import EnzymeError, Index
+from enzyme.errors import CATALYSTS_FAILED
 from enzyme.vault.location import index_path
 
 POLL_SECONDS = 0.02
+LONGEST_RETRY_PAUSE_SECONDS = 60
 
 
 class _Run:
@@ -23,6 +25,8 @@ class _Run:
         self._messages = tempfile.TemporaryFile("a+b")  # noqa: SIM115 (closed by `stop`)
         self._relayed = 0
         self.arguments = arguments
+        self.writes_catalysts = "--no-llm" not in arguments
+        self.started = time.monotonic()
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "enzyme", *arguments],  # -P: a vault's own files are never imported
             stdin=subprocess.DEVNULL,
@@ -50,7 +54,7 @@ class _Run:
         return lines[-1].removeprefix("Error: ")
 
     def give_way(self) -> None:
-        if os.name == "posix":
+        if os.name == "posix" and self.is_running:
             with contextlib.suppress(ProcessLookupError):
                 os.setpriority(os.PRIO_PGRP, self.process.pid, 19)
 
@@ -61,14 +65,16 @@ class _Run:
 
 
 class Indexer:
-    """`model_flags` are those of the run that writes catalysts, of which there is one at a time."""
+    """`model_flags` are those of the run that writes catalysts, of which there is one at a time. Thread-safe."""
 
     def __init__(
         self, vault: Path, model_flags: list[str], environment: dict[str, str], tell: Callable[[str], None]
     ) -> None:
         self._vault, self._model_flags, self._environment, self._tell = vault, model_flags, environment, tell
         self._runs: list[_Run] = []
-        self._gave_up = False
+        self._lock = threading.RLock()
+        self._failures = 0  # in a row
+        self._retry_at = 0.0
 
     def build(self) -> None:
         """Returns once the index can be searched. Catalysts may still be on their way."""
@@ -87,14 +93,18 @@ class Indexer:
 
     def freshen(self, index: Index, patience: float, *, with_catalysts: bool) -> None:
         """Start a refresh if the vault has changed, and wait up to `patience` seconds for its index."""
-        self._report_finished()
-        index = index.latest()
-        refreshing = any("refresh" in run.arguments and "--no-llm" in run.arguments for run in self._runs)
-        if self._gave_up or refreshing or not index.is_stale():
+        with self._lock:
+            self._report_finished()
+            index = index.latest()
+            run = next((run for run in self._runs if run.arguments[0] == "refresh" and not run.writes_catalysts), None)
+            if run is None:
+                if time.monotonic() < self._retry_at or not index.is_stale():
+                    return
+                flags = self._model_flags if with_catalysts and not self._runs else ["--no-llm"]
+                run = self._start("refresh", ["--quiet", *flags])
+        if not patience:
             return
-        flags = self._model_flags if with_catalysts and not self._runs else ["--no-llm"]
-        run = self._start("refresh", ["--quiet", *flags])
-        deadline = time.monotonic() + patience
+        deadline = run.started + patience  # so that a slow refresh delays one answer, not each
         while run.is_running and index.latest() is index:
             if time.monotonic() > deadline:
                 self._tell("The index is being refreshed; until then, answers come from the older one.")
@@ -104,12 +114,12 @@ class Indexer:
         self._report_finished()
 
     def wait(self) -> None:
-        for run in self._runs:
+        for run in list(self._runs):
             run.process.wait()
         self._report_finished()
 
     def close(self) -> None:
-        if any(run.is_running and "--no-llm" not in run.arguments for run in self._runs):
+        if any(run.is_running and run.writes_catalysts for run in self._runs):
             self._tell("Some catalysts are still to be written; `enzyme refresh` carries on from here.")
         for run in self._runs:
             run.stop()
@@ -119,12 +129,20 @@ class Indexer:
         return self._runs[-1]
 
     def _report_finished(self) -> None:
-        for run in [run for run in self._runs if not run.is_running]:
-            if run.process.returncode == CATALYSTS_FAILED:
-                self._model_flags = ["--no-llm"]
-                self._tell(f"Search works, but no catalysts were added. {run.cause()}")
-            elif run.process.returncode:
-                self._gave_up = True
-                self._tell(f"The index could not be refreshed, so answers may be out of date. {run.cause()}")
-            run.stop()
-            self._runs.remove(run)
+        with self._lock:
+            for run in [run for run in self._runs if not run.is_running]:
+                if run.process.returncode == CATALYSTS_FAILED:
+                    self._model_flags = ["--no-llm"]
+                    self._tell(f"Search works, but no catalysts were added. {run.cause()}")
+                elif run.process.returncode:
+                    self._note_failure(run.cause())
+                else:
+                    self._failures = 0
+                run.stop()
+                self._runs.remove(run)
+
+    def _note_failure(self, cause: str) -> None:
+        """The first retry comes at once, and later ones with exponential backoff."""
+        self._retry_at = time.monotonic() + min(2**self._failures - 1, LONGEST_RETRY_PAUSE_SECONDS)
+        self._failures += 1
+        self._tell(f"The index could not be refreshed, so answers may be out of date. {cause}")

@@ -1,56 +1,107 @@
-"""Chats on disk, to resume."""
+"""Chats on disk: one JSON file each, outside the vault. Every format that was ever saved still opens."""
 
 import json
-from dataclasses import asdict
+import re
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
 
-from digest.core.private_files import private_folder
+from digest.core.private_files import new_private_file, private_folder
 from digest.core.sources import Ledger, Source
 from digest.core.transcript import Entry, Exchange, Transcript
-from enzyme.errors import EnzymeError
+from enzyme import EnzymeError
 from enzyme.models.chat.protocol import Json, Message, ToolCall
 from enzyme.system import write_atomically
 
 FORMAT_VERSION = 1
+TITLE_CHARACTERS = 80
 
 
-class SavedChat(NamedTuple):
-    path: Path
-    transcript: Transcript
+@dataclass(frozen=True, slots=True)
+class PastChat:
+    """`title` is the start of its first prompt."""
+
+    id: str
+    title: str
+    time: datetime
+    prompts: int
 
 
-def latest_chat(owner: Path) -> Path | None:
-    chats = private_folder("chats", owner).glob("*.json")
-    return max(chats, key=lambda path: (path.stat().st_mtime_ns, path.name), default=None)
+class SavedChats:
+    """`owner` is the vault, or the index file if there is no vault."""
+
+    def __init__(self, owner: Path) -> None:
+        self._owner = owner
+
+    def new_id(self) -> str:
+        return new_private_file("chats", self._owner, ".json").stem
+
+    def latest_id(self) -> str | None:
+        return next((path.stem for path in self._newest_first()), None)
+
+    def recent(self, limit: int = 20) -> list[PastChat]:
+        """Newest first. Only the files that are listed are read, and one that cannot be is passed over."""
+        found: list[PastChat] = []
+        for path in self._newest_first():
+            if len(found) == limit:
+                break
+            with suppress(EnzymeError, OSError):
+                exchanges = self.load(path.stem).exchanges
+                title = " ".join(exchanges[0].prompt.split())[:TITLE_CHARACTERS] if exchanges else "(no answer)"
+                found.append(PastChat(path.stem, title, datetime.fromtimestamp(path.stat().st_mtime), len(exchanges)))
+        return found
+
+    def save(self, chat_id: str, transcript: Transcript) -> None:
+        write_atomically(self.path(chat_id), [json.dumps(_as_json(transcript)).encode()])
+
+    def load(self, chat_id: str) -> Transcript:
+        path = self.path(chat_id)
+        try:
+            saved = json.loads(path.read_bytes())
+            if saved["format_version"] > FORMAT_VERSION:
+                raise EnzymeError(f"{path} was saved by a newer digest: upgrade, or start a new chat.")
+            transcript = _transcript(saved)
+            transcript.visible_sources()  # fails if a turn names a source that is not there
+        except FileNotFoundError:
+            raise EnzymeError(f"There is no saved chat {chat_id}: choose one from the list of chats.") from None
+        except (ValueError, TypeError, LookupError):
+            raise EnzymeError(f"{path} is damaged: delete it, or start a new chat.") from None
+        return transcript
+
+    def delete(self, chat_id: str) -> None:
+        self.path(chat_id).unlink(missing_ok=True)
+
+    def path(self, chat_id: str) -> Path:
+        if not re.fullmatch(r"\w[\w.-]{0,63}", chat_id, re.ASCII):
+            raise EnzymeError("That is not a chat's id: choose one from the list of chats.")
+        return private_folder("chats", self._owner) / f"{chat_id}.json"
+
+    def _newest_first(self) -> list[Path]:
+        times = {}
+        for path in private_folder("chats", self._owner).glob("*.json"):
+            with suppress(FileNotFoundError):  # deleted meanwhile
+                times[path] = path.stat().st_mtime_ns
+        return sorted(times, key=lambda path: (times[path], path.name), reverse=True)
 
 
-def save_chat(path: Path, transcript: Transcript) -> None:
-    saved = {
+def _as_json(transcript: Transcript) -> Json:
+    return {
         "format_version": FORMAT_VERSION,
         "topic": transcript.topic,
         "turns": [[asdict(entry) for entry in turn] for turn in transcript.turns],
         "exchanges": [asdict(exchange) for exchange in transcript.exchanges],
         "sources": [asdict(source) for source in transcript.ledger.by_number.values()],
     }
-    write_atomically(path, [json.dumps(saved).encode()])
 
 
-def load_chat(path: Path) -> Transcript:
-    try:
-        saved = json.loads(path.read_bytes())
-        if saved["format_version"] > FORMAT_VERSION:
-            raise EnzymeError(f"{path} was saved by a newer digest: upgrade, or start a chat without --continue.")
-        transcript = Transcript(
-            [[_entry(**entry) for entry in turn] for turn in saved["turns"]],
-            [Exchange(**exchange) for exchange in saved["exchanges"]],
-            Ledger(Source(**source) for source in saved["sources"]),
-            saved["topic"],
-        )
-        transcript.visible_sources()  # fails if a turn names a source that is not there
-    except (ValueError, TypeError, LookupError):
-        raise EnzymeError(f"{path} is damaged: delete it, or start a chat without --continue.") from None
-    return transcript
+def _transcript(saved: Json) -> Transcript:
+    return Transcript(
+        [[_entry(**entry) for entry in turn] for turn in saved["turns"]],
+        [Exchange(**exchange) for exchange in saved["exchanges"]],
+        Ledger(Source(**source) for source in saved["sources"]),
+        saved["topic"],
+    )
 
 
 def _entry(message: Json, sources: list[int], stub: str | None) -> Entry:

@@ -2,45 +2,43 @@
 
 import re
 from collections.abc import Callable, Iterable
-from datetime import datetime
 
 from digest.core.context import COMPACT_AT
-from digest.core.prompts import render
-from digest.core.writing.tool import create_note
-from digest.session.session import Session
+from digest.session import actions
+from digest.terminal.seat import Seat
 from enzyme.errors import INTERRUPTED, EnzymeError
 
 
-def handle_line(session: Session, line: str) -> bool:
+def handle_line(seat: Seat, line: str) -> bool:
     """Whether to go on. A failure is reported and the chat survives it."""
     name, _, argument = line.strip().partition(" ")
     if name in ("/quit", "/exit"):
         return False
     try:
         if name in COMMANDS:
-            COMMANDS[name](session, argument.strip())
+            COMMANDS[name](seat, argument.strip())
         elif re.fullmatch(r"/[a-z]+", name):
             raise EnzymeError(f"There is no command {name}: /help lists them.")
         elif name:
-            session.answer(line.strip())
+            seat.show_turn(seat.chat.ask(line.strip()))
     except BrokenPipeError:
         raise
     except (EnzymeError, OSError) as error:
-        session.display.tell(f"Error: {error}")
-        session.exit_code = 1
+        seat.display.tell(f"Error: {error}")
+        seat.exit_code = 1
     return True
 
 
-def answer_lines(session: Session, lines: Iterable[str]) -> None:
+def answer_lines(seat: Seat, lines: Iterable[str]) -> None:
     for line in lines:
-        if not handle_line(session, line) or session.exit_code == INTERRUPTED:
+        if not handle_line(seat, line) or seat.exit_code == INTERRUPTED:
             return
 
 
-def _context(session: Session, _: str) -> None:
-    context, model = session.agent.context, session.agent.model
+def _context(seat: Seat, _: str) -> None:
+    context, model = seat.chat.agent.context, seat.chat.agent.model
     used, fixed = context.size(), context.size([])
-    session.display.write(
+    seat.display.write(
         f"{model.name}: {used:,} of {model.window:,} tokens ({used / model.window:.0%}); "
         f"room is made near {COMPACT_AT:.0%}.\n"
         f"Fixed prompt: {fixed:,} tokens. Turns: {len(context.transcript.turns)}, with {used - fixed:,} tokens and "
@@ -49,35 +47,28 @@ def _context(session: Session, _: str) -> None:
     )
 
 
-def _sources(session: Session, _: str) -> None:
-    transcript = session.agent.context.transcript
+def _sources(seat: Seat, _: str) -> None:
+    transcript = seat.chat.agent.context.transcript
     numbers = transcript.exchanges[-1].sources if transcript.exchanges else []
     if not numbers:
-        session.display.tell("The last answer has no sources.")
+        seat.display.tell("The last answer has no sources.")
     for number in numbers:
         source = transcript.ledger.by_number[number]
-        session.display.list_sources([source])
-        session.display.write("    " + source.content.replace("\n", "\n    "))
+        seat.display.list_sources([source])
+        seat.display.write("    " + source.content.replace("\n", "\n    "))
 
 
-def _new(session: Session, _: str) -> None:
-    session.agent.reset()
-    session.display.tell("This is a new chat.")
+def _new(seat: Seat, _: str) -> None:
+    seat.chat.agent.reset()
+    seat.display.tell("This is a new chat.")
 
 
-def _save(session: Session, name: str) -> None:
-    vault, transcript = session.agent.index.vault, session.agent.context.transcript
-    if vault is None:
-        raise EnzymeError("This index has no vault to save a note in. The chat is kept for --continue.")
-    if not transcript.exchanges:
-        raise EnzymeError("There is nothing to save yet: ask something first.")
-    text = render("saved_note", exchanges=transcript.exchanges, sources=transcript.ledger.by_number)
-    path = create_note(vault, name or f"Chats/{datetime.now():%Y-%m-%d %H%M%S}.md", text)
-    session.display.tell(f"Saved as {path}")
+def _save(seat: Seat, name: str) -> None:
+    seat.display.tell(actions.save_as_note(seat.chat, name))
 
 
-def _help(session: Session, _: str) -> None:
-    session.display.write(
+def _help(seat: Seat, _: str) -> None:
+    seat.display.write(
         "/context       how full the model's window is\n"
         "/sources       the excerpts behind the last answer\n"
         "/new           start a new chat\n"
@@ -88,7 +79,7 @@ def _help(session: Session, _: str) -> None:
     )
 
 
-COMMANDS: dict[str, Callable[[Session, str], None]] = {
+COMMANDS: dict[str, Callable[[Seat, str], None]] = {
     "/context": _context,
     "/sources": _sources,
     "/new": _new,

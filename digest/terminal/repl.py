@@ -10,8 +10,8 @@ from prompt_toolkit.history import FileHistory
 from prompt_toolkit.key_binding import KeyBindings
 
 from digest.core.private_files import private_folder
-from digest.session.session import Session
 from digest.terminal.commands import COMMANDS, handle_line
+from digest.terminal.seat import Seat
 from enzyme.console.program import one_line
 from enzyme.errors import EnzymeError
 
@@ -36,9 +36,9 @@ class NameCompleter(Completer):
                 yield Completion(f"{name}]]", -len(link[1]), display=name)
 
 
-def converse(session: Session) -> None:
-    agent, display = session.agent, session.display
-    history = private_folder("chats", session.owner) / "history"
+def converse(seat: Seat) -> None:
+    agent, display = seat.chat.agent, seat.display
+    history = private_folder("chats", seat.workspace.owner) / "history"
     history.touch(mode=0o600)
     keys = KeyBindings()
     keys.add("escape", "enter")(lambda event: event.current_buffer.insert_text("\n"))
@@ -49,13 +49,13 @@ def converse(session: Session) -> None:
         reserve_space_for_menu=4,
     )
 
-    display.tell(f"{session.owner.name} · {agent.model.name} · /help lists the commands")
+    display.tell(f"{seat.workspace.owner.name} · {agent.model.name} · /help lists the commands")
     if exchanges := agent.context.transcript.exchanges:
         display.tell(f"Continuing after {len(exchanges)} prompts; the last was: {exchanges[-1].prompt[:80]}")
     while True:
         try:
-            _use_idle_time(session)
-            if not handle_line(session, editor.prompt("> ")):
+            _use_idle_time(seat)
+            if not handle_line(seat, editor.prompt("> ")):
                 return
             display.write("")
         except KeyboardInterrupt:
@@ -64,10 +64,10 @@ def converse(session: Session) -> None:
             return
 
 
-def _use_idle_time(session: Session) -> None:
+def _use_idle_time(seat: Seat) -> None:
     try:
-        for notice in session.agent.warm():
-            session.display.tell(notice.text)
-        session.freshen(patience=0)
+        for notice in seat.chat.agent.warm():
+            seat.display.tell(notice.text)
+        seat.workspace.freshen(patience=0)
     except (EnzymeError, OSError) as error:
-        session.display.tell(f"Error: {error}")
+        seat.display.tell(f"Error: {error}")

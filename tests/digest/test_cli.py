@@ -9,13 +9,18 @@ import jsonschema
 import pytest
 
 from digest.core.private_files import private_folder
-from digest.session.saved_chats import latest_chat
+from digest.session.saved_chats import SavedChats
 from tests.support import llama_server
 from tests.support.scripted_server import calls, fails
 from tests.support.smollm import gguf_path
 
 SCHEMA = json.loads((Path(__file__).parents[2] / "schemas/ask.schema.json").read_text())
 MOORING = "Where is the dinghy moored?"
+
+
+def latest_chat(vault):
+    chats = SavedChats(vault)
+    return chats.path(chats.latest_id())
 
 
 def test_ask_prints_the_answer_and_sources_and_changes_nothing(digest, serve, vault):

@@ -3,9 +3,10 @@
 import difflib
 import re
 import stat
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from threading import Event
 
 from digest.core.context import Context
 from digest.core.private_files import new_private_file
@@ -13,6 +14,8 @@ from digest.core.sources import version_of
 from digest.core.tools import BadArguments, Tool, ToolError, ToolOutput
 from enzyme.errors import EnzymeError
 from enzyme.index import Index
+from enzyme.models.chat.protocol import Finish, Usage
+from enzyme.search.results import Excerpt
 from enzyme.system import write_atomically
 from enzyme.terminal import inert
 from enzyme.vault.policy import Policy
@@ -28,6 +31,16 @@ class Change:
     file_path: str
     mode: str
     diff: str
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """`text` is code's own account of what was written. `excerpts` are what a model was shown."""
+
+    text: str
+    usage: Usage = field(default_factory=Usage)
+    finish: Finish = "stop"
+    excerpts: Sequence[Excerpt] = ()
 
 
 Consent = Callable[[Change], bool]
@@ -56,6 +69,13 @@ class NoteWriter:
     def __init__(self, index: Callable[[], Index], context: Context, consent: Consent | None) -> None:
         self._index, self._context, self._consent = index, context, consent
         self.written: dict[str, str] = {}
+
+    def carry_out(self, prompt: str, stop: Event) -> Outcome | None:
+        """None if this is not a request to write that code can direct."""
+        return None
+
+    def closing_notice(self, prompt: str) -> str | None:
+        return None
 
     def tool(self) -> Tool:
         mode = {"type": "string", "enum": ["create", "append", "replace"]}
