@@ -1,22 +1,36 @@
 """What `Agent.prompt` yields. The last event of a turn is always an `Answer`."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 
+from digest.core.checking.verdict import Flag, Sentence, with_markers
+from digest.core.listing import Listing
 from digest.core.sources import Source
+from enzyme import DateRange, Familiarity, Want
 from enzyme.models.chat.protocol import Finish, Json, Notice, Usage
-from enzyme.search.results import DateRange, Familiarity
 
 __all__ = ["Answer", "Event", "Notice", "Prefetched", "Text", "ToolFinished", "ToolStarted"]
 
 
 @dataclass(frozen=True, slots=True)
 class Prefetched:
-    """What was found before the model saw the prompt. With no `query`, the vault's overview is the answer."""
+    """What was found before the model saw the prompt. With no `query`, as for a greeting, nothing was looked up.
+
+    With a `listing`, code has answered: the one `Text` that follows is that listing as Markdown.
+    """
 
     query: str | None
     familiarity: Familiarity | None
     date_range: DateRange | None
     sources: list[Source]
+    reading: str = ""  # how the prompt was understood, and how much of its scope the sources hold
+    want: Want | None = None
+    coverage: float | None = None
+    listing: Listing | None = None
+
+    @property
+    def weak(self) -> bool:
+        """Whether the sources are only the nearest that the notes have."""
+        return self.familiarity == "none" and bool(self.sources)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,18 +55,30 @@ class ToolFinished:
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    """`sources` are those that it `cited` or, if it cited none, those that the model was shown for this prompt."""
+    """If `cited`, the `sources` are those that support the text or that it cites. Else they are all that were shown."""
 
     text: str
     sources: list[Source]
     cited: bool
-    unverified: list[str]
+    unverified: list[str]  # the citations and quotations among the `flags`
     nothing_found: bool
     finish: Finish
     usage: Usage
     seconds: float
     first_text_seconds: float | None
     prompt: str
+    sentences: list[Sentence] = field(default_factory=list)
+    flags: list[Flag] = field(default_factory=list)
+    reading: str = ""
+    want: Want | None = None
+    coverage: float | None = None
+    weak: bool = False
+    listing: Listing | None = None
+
+    @property
+    def cited_text(self) -> str:
+        """The text, with the numbers of its sources after each supported sentence."""
+        return with_markers(self.text, self.sentences)
 
     def as_json(self) -> Json:
         fields = ("number", "file_path", "heading", "line_start", "line_end", "page", "url")
@@ -67,6 +93,13 @@ class Answer:
             "usage": {name: getattr(self.usage, name) for name in counts},
             "seconds": self.seconds,
             "first_text_seconds": self.first_text_seconds,
+            "reading": self.reading,
+            "want": self.want,
+            "coverage": self.coverage,
+            "weak": self.weak,
+            "sentences": [{"text": self.text[it.start : it.end], "sources": it.sources} for it in self.sentences],
+            "flags": [{"kind": flag.kind, "text": flag.text} for flag in self.flags],
+            "listing": self.listing and asdict(self.listing),
         }
 
 

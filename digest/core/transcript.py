@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field, replace
 
+from digest.core.checking.verdict import Flag, Sentence
+from digest.core.listing import Listing
 from digest.core.sources import Ledger, Source
 from enzyme.models.chat.protocol import Message
 
@@ -29,6 +31,13 @@ class Exchange:
     answer: str
     sources: list[int]
     unverified: list[str]
+    cited: bool = False
+    reading: str = ""
+    weak: bool = False
+    sentences: list[Sentence] = field(default_factory=list)
+    flags: list[Flag] = field(default_factory=list)
+    listing: Listing | None = None  # its rows are numbered by themselves, so `sources` is then empty
+    thread: list[str] = field(default_factory=list)  # the questions that a follow-up builds on
 
 
 @dataclass(slots=True)
@@ -37,6 +46,11 @@ class Transcript:
     exchanges: list[Exchange] = field(default_factory=list)
     ledger: Ledger = field(default_factory=Ledger)
     topic: str = ""
+
+    @property
+    def listing(self) -> Listing | None:
+        """The last table shown, whose rows the user may refer to by number."""
+        return next((exchange.listing for exchange in reversed(self.exchanges) if exchange.listing), None)
 
     def visible_sources(self) -> list[Source]:
         return [self.ledger.by_number[number] for turn in self.turns for entry in turn for number in entry.sources]
