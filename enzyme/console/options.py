@@ -28,6 +28,9 @@ vault_option = click.option(
 index_option = click.option("--index", "index_file", type=PATH, help="An index file to read, with no vault.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 quiet_option = click.option("-q", "--quiet", is_flag=True, help="Print nothing unless something fails.")
+api_key_option = click.option(
+    "--api-key-env", metavar="NAME", help="The environment variable that holds the endpoint's API key."
+)
 embedder_options = combined(
     click.option("--embedder", metavar="MODEL", help="An ONNX model's hub name or folder, or an endpoint's model."),
     click.option("--embedder-url", metavar="URL", help="The OpenAI-compatible endpoint that serves --embedder."),

@@ -7,16 +7,19 @@ import io
 import json
 import os
 import sys
+from collections import Counter
 from typing import Any
 
 import click
 
 from enzyme.errors import INTERRUPTED, EnzymeError
+from enzyme.system import exit_with_parent
 from enzyme.terminal import inert
 
 
 class Program(click.Group):
     def main(self, *args: Any, **kwargs: Any) -> Any:
+        exit_with_parent()
         # Under cron the locale is often plain ASCII; notes are not.
         for stream, encoding in ((sys.stdin, "utf-8-sig"), (sys.stdout, "utf-8"), (sys.stderr, "utf-8")):
             if isinstance(stream, io.TextIOWrapper):
@@ -27,6 +30,14 @@ class Program(click.Group):
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
         return super().main(*args, **kwargs)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command and not ctx.resilient_parsing:
+            _refuse_repeated_options(click.Context(command, ctx, name), rest)
+        return name, command, rest
 
     def invoke(self, ctx: click.Context) -> Any:
         if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
@@ -42,6 +53,14 @@ class Program(click.Group):
                 raise  # click ends quietly
             cause = f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
             raise click.ClickException(one_line(f"{cause}. Check the path, its permissions and free space.")) from None
+
+
+def _refuse_repeated_options(ctx: click.Context, args: list[str]) -> None:
+    """click would keep the last value in silence, and `-p one -p two` would search only one vault."""
+    _, _, given = ctx.command.make_parser(ctx).parse_args(list(args))
+    for option, times in Counter(given).items():
+        if times > 1 and isinstance(option, click.Option) and not (option.multiple or option.is_flag or option.count):
+            raise click.UsageError(f"{' / '.join(option.opts)} was given {times} times, but takes one value.", ctx)
 
 
 def one_line(text: str) -> str:

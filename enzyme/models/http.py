@@ -2,23 +2,30 @@
 
 import ipaddress
 import itertools
+import json
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing
 from threading import Event
-from typing import Any
+from typing import Any, TypeVar
 
 import httpx2
 
-from enzyme.models.chat.choice import Endpoint
-from enzyme.models.chat.protocol import Json, ModelError
+from enzyme.models.endpoint import Endpoint, Json, ModelError
 from enzyme.terminal import inert
+
+T = TypeVar("T")
 
 RETRIES = 3
 FIRST_PAUSE_SECONDS = 0.5
-LONGEST_PAUSE_SECONDS = 120
+LONGEST_BACKOFF_SECONDS = 8
+LONGEST_PAUSE_SECONDS = 120  # a server that asks for more is not waited for
+CONNECT_SECONDS = 10
 COLD_START_SECONDS = 300
 SILENCE_SECONDS = 600  # a CPU server says nothing while it reads a long prompt
+LARGEST_BODY_BYTES = 64 << 20
+QUOTED_CHARACTERS = 200
 
 
 class Refusal(ModelError):
@@ -34,9 +41,13 @@ class BrokenReply(ModelError):
 
 
 class Connection:
-    """Follows no redirect, so notes and the key go only to the host that the user named."""
+    """Follows no redirect, so notes and the key go only to the host that the user named.
 
-    def __init__(self, endpoint: Endpoint) -> None:
+    `key_cure` says how to give this endpoint a key, for when it asks for one.
+    """
+
+    def __init__(self, endpoint: Endpoint, key_cure: str = "give it an API key") -> None:
+        self._key_cure = key_cure
         self.base_url = endpoint.base_url
         self._key = endpoint.api_key
         try:
@@ -44,7 +55,6 @@ class Connection:
             self.host = url.host
             self._client = httpx2.Client(
                 headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
-                timeout=httpx2.Timeout(SILENCE_SECONDS, connect=10),
                 trust_env=not self._has_address(lambda address: address.is_loopback or address.is_unspecified),
             )
         except (httpx2.InvalidURL, ValueError, ImportError) as error:
@@ -58,13 +68,13 @@ class Connection:
     def send(self, url: str, body: Json | None = None, *, timeout: float = SILENCE_SECONDS) -> httpx2.Response:
         """A successful response whose body is still to be read. The caller closes it."""
         request = self._client.build_request(
-            "GET" if body is None else "POST", url, json=body, timeout=httpx2.Timeout(timeout, connect=10)
+            "GET" if body is None else "POST", url, json=body, timeout=httpx2.Timeout(timeout, connect=CONNECT_SECONDS)
         )
         try:
             response = self._client.send(request, stream=True)
             if response.is_success:
                 return response
-            response.read()
+            detail = self.body_of(response).decode(errors="replace")
         except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
             raise ModelError(
                 f"Cannot reach {self.base_url} ({self.quotable(error)}): start the server, or correct the base URL."
@@ -74,17 +84,31 @@ class Connection:
         except httpx2.HTTPError as error:
             raise self.broken(error) from None
         wait = re.fullmatch(r"\d+(\.\d+)?", response.headers.get("retry-after", ""))
-        raise self.refusal(response.status_code, response.text, float(wait[0]) if wait else None)
+        raise self.refusal(response.status_code, detail, float(wait[0]) if wait else None)
 
     def fetch_json(self, url: str, body: Json | None = None, *, timeout: float = SILENCE_SECONDS) -> Any:
         response = self.send(url, body, timeout=timeout)
         try:
-            response.read()
-            return response.json()
-        except (httpx2.HTTPError, ValueError) as error:
+            return json.loads(self.body_of(response))
+        except (httpx2.HTTPError, ValueError, RecursionError) as error:
             raise self.broken(error) from None
-        finally:
-            response.close()
+
+    def fetch_json_patiently(self, url: str, body: Json | None = None) -> Any:
+        """As `fetch_json`, asking again after a passing failure."""
+        return patiently(lambda: self.fetch_json(url, body), lambda _: None)
+
+    def body_of(self, response: httpx2.Response) -> bytes:
+        with closing(response):
+            return b"".join(self.pieces_of(response))
+
+    def pieces_of(self, response: httpx2.Response) -> Iterator[bytes]:
+        """The body as it arrives, up to a limit that no real reply reaches."""
+        size = 0
+        for piece in response.iter_bytes():
+            size += len(piece)
+            if size > LARGEST_BODY_BYTES:
+                raise ModelError(f"{self.base_url} sent over {LARGEST_BODY_BYTES >> 20} MB at once: check the server.")
+            yield piece
 
     def broken(self, cause: object) -> BrokenReply:
         return BrokenReply(f"The reply from {self.base_url} broke off ({self.quotable(cause)}): try again.")
@@ -93,7 +117,7 @@ class Connection:
         stated = re.search(r'"(?:message|error|detail)"\s*:\s*"((?:[^"\\]|\\.)+)"', detail)
         said = self.quotable(stated[1] if stated else detail) or "no reason given"
         if status in (401, 403):
-            cure = "check the API key" if self._key else "set OPENAI_API_KEY, with OPENAI_BASE_URL set to this URL"
+            cure = "check the API key" if self._key else self._key_cure
         elif status == 402 or "insufficient_quota" in detail:
             cure = "add credit, or use another model"
         elif status == 404:
@@ -107,7 +131,7 @@ class Connection:
     def quotable(self, text: object) -> str:
         """A server's words as part of one line, without the key, which some servers echo."""
         words = str(text).replace(self._key, "[key]") if self._key else str(text)
-        return " ".join(inert(words).split())[:200]
+        return " ".join(inert(words).split())[:QUOTED_CHARACTERS]
 
     def close(self) -> None:
         self._client.close()
@@ -128,23 +152,36 @@ class Retries:
         self._started = time.monotonic()
 
     def pause_or_raise(self, error: ModelError) -> None:
+        """Wait, with exponential backoff, if `error` may pass. Otherwise raise it."""
         attempt = next(self._attempts)
-        pause = min(FIRST_PAUSE_SECONDS * 2**attempt, 8)
-        patient, reason = attempt < RETRIES, "The reply broke off"
-        if isinstance(error, Refusal):
-            passing = error.status in (408, 409, 429) or error.status >= 500
-            patient = patient and passing and "insufficient_quota" not in error.detail
-            pause = pause if error.retry_after is None else max(error.retry_after, FIRST_PAUSE_SECONDS)
-            reason = "Rate limited" if error.status == 429 else f"The server answered {error.status}"
-            if error.status == 503:
-                patient, reason = (
-                    time.monotonic() - self._started < COLD_START_SECONDS,
-                    "The server is starting or busy",
-                )
-        elif not isinstance(error, BrokenReply):
-            patient = False
-        if not patient or pause > LONGEST_PAUSE_SECONDS:
+        pause = min(FIRST_PAUSE_SECONDS * 2**attempt, LONGEST_BACKOFF_SECONDS)
+        if isinstance(error, Refusal) and error.retry_after is not None:
+            pause = max(error.retry_after, FIRST_PAUSE_SECONDS)
+        reason = self._reason_to_retry(error, attempt)
+        if not reason or pause > LONGEST_PAUSE_SECONDS:
             raise error
         self._notify(f"{reason}; trying again in {pause:g} s.")
         if self._stop.wait(pause):
             raise error
+
+    def _reason_to_retry(self, error: ModelError, attempt: int) -> str | None:
+        if isinstance(error, Refusal) and error.status == 503:
+            return "The server is starting or busy" if time.monotonic() - self._started < COLD_START_SECONDS else None
+        if attempt >= RETRIES:
+            return None
+        if isinstance(error, BrokenReply):
+            return "The reply broke off"
+        if not isinstance(error, Refusal) or "insufficient_quota" in error.detail:
+            return None
+        if error.status == 429:
+            return "Rate limited"
+        return f"The server answered {error.status}" if error.status in (408, 409) or error.status >= 500 else None
+
+
+def patiently(request: Callable[[], T], notify: Callable[[str], None]) -> T:
+    retries = Retries(Event(), notify)
+    while True:
+        try:
+            return request()
+        except ModelError as error:
+            retries.pause_or_raise(error)

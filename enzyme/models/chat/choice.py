@@ -10,19 +10,13 @@ from urllib.parse import urlsplit
 import platformdirs
 
 from enzyme.errors import EnzymeError
+from enzyme.models.endpoint import Endpoint as Endpoint
+from enzyme.models.endpoint import checked_url as checked_url
 
 DEFAULT_MODEL = "hf:unsloth/Qwen3.5-4B-GGUF/Qwen3.5-4B-Q4_K_M.gguf"
+OPENAI_URL = "https://api.openai.com/v1"
 
 Role = Literal["chat", "catalysts"]
-
-
-@dataclass(frozen=True, slots=True)
-class Endpoint:
-    """With no `model`, the server's only model is used."""
-
-    base_url: str
-    model: str | None = None
-    api_key: str | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,58 +47,83 @@ class ModelChoice:
 
 @dataclass(frozen=True, slots=True)
 class _Settings:
+    """One layer: the flags, one family of environment variables, or one table of the config file."""
+
     model: str | None = None
     base_url: str | None = None
     api_key: str | None = field(default=None, repr=False)
+    api_key_env: str | None = None
+    is_openai: bool = False
 
 
 def config_path() -> Path:
     return platformdirs.user_config_path("enzyme", appauthor=False) / "config.toml"
 
 
-def choose_model(model: str | None = None, base_url: str | None = None, *, role: Role = "chat") -> ModelChoice:
-    """Flags come first, then the environment, then the user's config file."""
+def choose_model(
+    model: str | None = None, base_url: str | None = None, *, role: Role = "chat", api_key_env: str | None = None
+) -> ModelChoice:
+    """Flags come first, then the environment, then the user's config file.
+
+    `api_key_env` names the environment variable that holds the key for whichever endpoint is chosen.
+    """
     prefixes = ["ENZYME", "OPENAI"] if role == "catalysts" else ["OPENAI"]
     layers = [_Settings(model, base_url), *map(_from_environment, prefixes), *_from_config(role)]
-    nowhere = (len(layers), "")
-    model_rank, model = next(((rank, layer.model) for rank, layer in enumerate(layers) if layer.model), nowhere)
-    url_rank, url = next(((rank, layer.base_url) for rank, layer in enumerate(layers) if layer.base_url), nowhere)
+    unset = (len(layers), "")
+    model_rank, model = next(((rank, layer.model) for rank, layer in enumerate(layers) if layer.model), unset)
+    url_rank, url = next(((rank, layer.base_url) for rank, layer in enumerate(layers) if layer.base_url), unset)
 
     is_file = model.lower().endswith(".gguf")
-    if url and not (is_file and model_rank < url_rank):
-        name = None if is_file and model_rank > url_rank else model or None
-        return ModelChoice(Endpoint(checked_url(url), name, _key_for(url, url_rank, layers)), named=True)
+    file_outranks_url = is_file and model_rank < url_rank
+    if url and not file_outranks_url:
+        url = checked_url(url)
+        url_outranks_file = is_file and url_rank < model_rank
+        name = None if url_outranks_file else model or None
+        key = _named_key(api_key_env) if api_key_env else _key_for(url, url_rank, layers)
+        return ModelChoice(Endpoint(url, name, _checked_key(key) if key else None), named=True)
     if model and not is_file:
         raise EnzymeError(
             f"The model {model!r} is not a .gguf file and has no endpoint: give a path or hf:OWNER/REPO/FILE.gguf, "
-            "or set --base-url or OPENAI_BASE_URL (https://api.openai.com/v1 for OpenAI)."
+            f"or set --base-url or OPENAI_BASE_URL ({OPENAI_URL} for OpenAI)."
         )
     return ModelChoice(_gguf_file(model or DEFAULT_MODEL), named=bool(model))
 
 
 def _key_for(url: str, url_rank: int, layers: list[_Settings]) -> str | None:
-    """A key set beside a URL goes only there. One set alone goes to a URL from a flag or a more general layer."""
+    """A key set beside a URL goes only there, and OPENAI_API_KEY alone only to OpenAI.
+
+    ENZYME_API_KEY alone can have been set for nothing else, so it goes to a URL from a flag or a later layer.
+    """
     for rank, layer in enumerate(layers):
-        belongs = layer.base_url.rstrip("/") == url.rstrip("/") if layer.base_url else url_rank == 0 or rank < url_rank
-        if layer.api_key and belongs:
-            key = layer.api_key.strip()
-            if not re.fullmatch(r"[!-~]+", key):
-                raise EnzymeError("The API key holds a space or a character that a key cannot: copy it again.")
-            return key
+        if layer.base_url:
+            belongs = layer.base_url.rstrip("/") == url
+        elif layer.is_openai:
+            belongs = _is_openai(url)
+        else:
+            belongs = url_rank == 0 or rank < url_rank
+        if belongs and (layer.api_key or layer.api_key_env):
+            return _named_key(layer.api_key_env) if layer.api_key_env else layer.api_key
     return None
 
 
-def checked_url(url: str) -> str:
-    try:
-        parts = urlsplit(url)
-        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        valid = False
-    if not valid or re.search(r"[\x00-\x20\x7f]", url):
-        raise EnzymeError("The base URL is not an http or https URL: write it like http://localhost:1234/v1.")
-    if "@" in parts.netloc or parts.query or parts.fragment:
-        raise EnzymeError("The base URL holds a user name or a query: remove it, and put any key in OPENAI_API_KEY.")
-    return url.rstrip("/")
+def _is_openai(url: str) -> bool:
+    """Its regional hosts count, such as eu.api.openai.com."""
+    parts = urlsplit(url)
+    return parts.scheme == "https" and f".{parts.hostname}".endswith(".api.openai.com")
+
+
+def _named_key(variable: str) -> str:
+    if key := os.environ.get(variable):
+        return key
+    # What was given may be the key itself, which must not be printed.
+    shown = variable if re.fullmatch(r"[A-Z][A-Z0-9]*(_[A-Z0-9]+)+", variable) else "the variable named for it"
+    raise EnzymeError(f"There is no API key in {shown}: set it, and give the variable's name, not the key.")
+
+
+def _checked_key(key: str) -> str:
+    if not re.fullmatch(r"[!-~]+", key.strip()):
+        raise EnzymeError("The API key holds a space or a character that a key cannot: copy it again.")
+    return key.strip()
 
 
 def _gguf_file(model: str) -> GgufFile:
@@ -118,7 +137,8 @@ def _gguf_file(model: str) -> GgufFile:
 
 
 def _from_environment(prefix: str) -> _Settings:
-    return _Settings(*(os.environ.get(f"{prefix}_{name}") for name in ("MODEL", "BASE_URL", "API_KEY")))
+    model, base_url, api_key = (os.environ.get(f"{prefix}_{name}") for name in ("MODEL", "BASE_URL", "API_KEY"))
+    return _Settings(model, base_url, api_key, is_openai=prefix == "OPENAI")
 
 
 def _from_config(role: Role) -> list[_Settings]:
@@ -136,9 +156,9 @@ def _from_config(role: Role) -> list[_Settings]:
 
 
 def _from_table(table: Any, path: Path) -> _Settings:
-    known = ("model", "base_url", "api_key")
+    known = ("model", "base_url", "api_key", "api_key_env")
     if not isinstance(table, dict) or not all(key in known and isinstance(value, str) for key, value in table.items()):
         raise EnzymeError(f"{path} may set only the strings {', '.join(known)}, at the top or under [catalysts].")
-    if "api_key" in table and "base_url" not in table:
-        raise EnzymeError(f"{path} sets an api_key with no base_url: put the key's own base_url beside it.")
+    if table.keys() & {"api_key", "api_key_env"} and "base_url" not in table:
+        raise EnzymeError(f"{path} sets a key with no base_url: put the key's own base_url beside it.")
     return _Settings(**table)

@@ -3,22 +3,20 @@
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from threading import Event
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
-from enzyme.errors import EnzymeError
+from enzyme.models.endpoint import Json as Json
+from enzyme.models.endpoint import ModelError as ModelError
 
-Json = dict[str, Any]
-Finish = Literal["stop", "length", "cancelled"]
+# "looping" is a reply stopped for repeating itself; "filtered" is one cut by an endpoint's content filter.
+Finish = Literal["stop", "length", "cancelled", "looping", "filtered"]
 
 # Low, because both jobs stay close to given text.
 TEMPERATURE = 0.2
 REPEAT_PENALTY = 1.1  # at a low temperature, a small model can loop without one
 SEED = 1
-
-
-class ModelError(EnzymeError):
-    """One request failed. The model can still be used."""
 
 
 class ContextOverflow(ModelError):
@@ -52,7 +50,7 @@ class Message:
     content: str
     tool_calls: tuple[ToolCall, ...] = ()
     tool_call_id: str = ""
-    reasoning_details: tuple[Json, ...] = ()  # opaque; OpenRouter wants them back unchanged
+    reasoning_details: tuple[Json, ...] = ()  # opaque: reasoning and signatures that a server wants back
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,7 +93,7 @@ ReplyStream = Generator[str | Notice | Reply, None, None]
 
 
 class ChatModel(ABC):
-    """Serves one caller at a time."""
+    """Writes for one caller at a time. Any thread may count tokens meanwhile."""
 
     name: str
     window: int
@@ -103,9 +101,19 @@ class ChatModel(ABC):
 
     @abstractmethod
     def reply(
-        self, messages: Sequence[Message], tools: Sequence[ToolSpec], *, max_tokens: int, may_call: bool, stop: Event
+        self,
+        messages: Sequence[Message],
+        tools: Sequence[ToolSpec],
+        *,
+        max_tokens: int,
+        may_call: bool,
+        stop: Event,
+        schema: Json | None = None,
     ) -> ReplyStream:
-        """Visible text as it arrives, then one `Reply`. Tools stay in the prompt even when it `may_call` none."""
+        """Visible text as it arrives, then one `Reply`. Tools stay in the prompt even when it `may_call` none.
+
+        With a `schema`, the text is JSON. Some endpoints take the schema only as a hint, so validate the result.
+        """
 
     @abstractmethod
     def write_json(
@@ -114,8 +122,17 @@ class ChatModel(ABC):
         """Each prompt's position and reply, as they finish. Finished replies come before any failure is raised."""
 
     @abstractmethod
-    def warm(self, messages: Sequence[Message], tools: Sequence[ToolSpec]) -> None:
-        """Start evaluating `messages` for a prompt that will extend them, where that is free. Returns at once."""
+    def warm(self, messages: Sequence[Message], tools: Sequence[ToolSpec], user_start: str = "") -> None:
+        """Read ahead, where that is free, for a prompt of `messages` and a user's turn that begins with `user_start`.
+
+        Returns at once. A later call changes the aim, and a reply takes over from wherever the reading has got to.
+        """
+
+    def keep_state_in(self, folder: Path | None) -> None:  # noqa: B027 (an endpoint keeps its own state)
+        """Keep the model's state for each system message in this private folder, for later processes to load."""
+
+    def purge_state(self) -> None:  # noqa: B027
+        """Delete the kept states, and abandon any that is being read ahead."""
 
     @abstractmethod
     def count_prompt(self, messages: Sequence[Message], tools: Sequence[ToolSpec]) -> int:

@@ -56,12 +56,40 @@ def test_flags_come_before_the_environment_before_the_config_file(environ, confi
         ({"OPENAI_BASE_URL": A, "ENZYME_BASE_URL": B}, None, None),
         ({"ENZYME_BASE_URL": B}, None, None),
         ({"ENZYME_BASE_URL": B, "ENZYME_API_KEY": "kb"}, None, "kb"),
-        ({}, B, "ka"),
+        ({}, B, None),
+        ({}, "https://api.openai.com/v1", "ka"),
+        ({}, "https://eu.api.openai.com/v1", "ka"),
+        ({}, "http://api.openai.com/v1", None),
+        ({}, "https://api.openai.com.b.example/v1", None),
+        ({"ENZYME_API_KEY": "kb"}, B, "kb"),
     ],
 )
 def test_a_key_goes_only_to_its_own_endpoint(environ, variables, flag, key):
     environ(OPENAI_API_KEY="ka", **variables)
     assert choose_model("m", flag, role="catalysts").source.api_key == key
+
+
+def test_openais_key_does_not_go_to_the_config_files_endpoint(environ, configure):
+    environ(OPENAI_API_KEY="ka")
+    configure(f'base_url = "{B}"')
+    assert choose_model().source.api_key is None
+
+
+@pytest.mark.parametrize("role", ["chat", "catalysts"])
+def test_a_key_can_be_named_for_the_flag_or_in_the_config_file(environ, configure, role):
+    environ(OPENAI_API_KEY="ka", OTHER_KEY="kb")
+    assert choose_model("m", B, role=role, api_key_env="OTHER_KEY").source.api_key == "kb"
+    configure(f'base_url = "{B}"\napi_key_env = "OTHER_KEY"')
+    assert choose_model(role=role).source.api_key == "kb"
+    assert choose_model("m", A, role=role).source.api_key is None
+
+
+def test_an_unset_key_variable_is_named_but_a_pasted_key_is_not():
+    with pytest.raises(EnzymeError, match="no API key in MISSING_KEY"):
+        choose_model("m", B, api_key_env="MISSING_KEY")
+    with pytest.raises(EnzymeError, match="not the key") as raised:
+        choose_model("m", B, api_key_env="sk-secret")
+    assert "secret" not in str(raised.value)
 
 
 def test_a_gguf_flag_stays_local_although_the_environment_names_an_endpoint(environ, tmp_path):
@@ -71,7 +99,7 @@ def test_a_gguf_flag_stays_local_although_the_environment_names_an_endpoint(envi
 
 def test_the_name_and_repr_hold_no_folder_or_key(environ):
     environ(OPENAI_API_KEY="sk-secret")
-    choice = choose_model("/home/me/models/m.gguf", A)
+    choice = choose_model("/home/me/models/m.gguf", A, api_key_env="OPENAI_API_KEY")
     assert choice.name == "m"
     assert "sk-secret" not in repr(choice)
 

@@ -170,9 +170,9 @@ def test_a_cold_start_is_waited_out_aloud():
     "refusal", [fails(429, "insufficient_quota"), fails(401, "bad key sk-secret"), fails(429, "no", Retry_After="900")]
 )
 def test_lasting_refusals_are_not_retried_and_never_echo_the_key(refusal, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", "sk-secret")
-    with serving([refusal]) as (server, model), pytest.raises(ModelError) as raised:
-        ask(model)
+    monkeypatch.setenv("MY_KEY", "sk-secret")
+    with ScriptedServer([refusal]) as server, pytest.raises(ModelError) as raised:
+        ask(open_model(choose_model("m", server.url, api_key_env="MY_KEY")))
     assert [request.headers["authorization"] for request in server.posts] == ["Bearer sk-secret"]
     assert "sk-secret" not in str(raised.value)
 

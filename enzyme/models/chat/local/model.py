@@ -51,7 +51,14 @@ class LocalModel(ChatModel):
         self.calls_tools = self._template.calls_tools
 
     def reply(
-        self, messages: Sequence[Message], tools: Sequence[ToolSpec], *, max_tokens: int, may_call: bool, stop: Event
+        self,
+        messages: Sequence[Message],
+        tools: Sequence[ToolSpec],
+        *,
+        max_tokens: int,
+        may_call: bool,
+        stop: Event,
+        schema: Json | None = None,
     ) -> ReplyStream:
         self._settle()
         prompt = self._prompt(messages, tools)
@@ -94,7 +101,7 @@ class LocalModel(ChatModel):
         self._settle()
         return parallel.write_json(self._weights, self._template, system, prompts, schema, max_tokens)
 
-    def warm(self, messages: Sequence[Message], tools: Sequence[ToolSpec]) -> None:
+    def warm(self, messages: Sequence[Message], tools: Sequence[ToolSpec], user_start: str = "") -> None:
         def evaluate() -> None:
             with contextlib.suppress(ModelError):  # the next reply meets the same failure, and reports it
                 opening = self._opening(messages, tools)[: self.window - 1]

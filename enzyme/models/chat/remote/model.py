@@ -70,7 +70,14 @@ class EndpointModel(ChatModel):
         self._begins_in_thought = self._server.opens_thought
 
     def reply(
-        self, messages: Sequence[Message], tools: Sequence[ToolSpec], *, max_tokens: int, may_call: bool, stop: Event
+        self,
+        messages: Sequence[Message],
+        tools: Sequence[ToolSpec],
+        *,
+        max_tokens: int,
+        may_call: bool,
+        stop: Event,
+        schema: Json | None = None,
     ) -> ReplyStream:
         # A request sent beside the warm-up would land in another slot and evaluate everything again.
         while self._warming and self._warming.is_alive() and not stop.is_set():
@@ -83,6 +90,8 @@ class EndpointModel(ChatModel):
         arrivals: queue.SimpleQueue[str | Notice | Completion | Exception] = queue.SimpleQueue()
         abandoned = Event()
         body = self._body(messages, tools, min(max_tokens, self.window - estimate), may_call=may_call)
+        if schema:
+            body["response_format"] = {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}
         if not stop.is_set():
             _in_thread(lambda: arrivals.put(_caught(lambda: self._complete(body, abandoned, arrivals.put))))
         shown = ""
@@ -138,7 +147,7 @@ class EndpointModel(ChatModel):
         if failure:
             raise failure
 
-    def warm(self, messages: Sequence[Message], tools: Sequence[ToolSpec]) -> None:
+    def warm(self, messages: Sequence[Message], tools: Sequence[ToolSpec], user_start: str = "") -> None:
         # Anything else may bill: a rented GPU, or a proxy on this machine for a paid service.
         free = self._connection.is_private and self._server.kind in ("llama-server", "vllm", "lm-studio", "ollama")
         free = free and not re.search(r"[:-]cloud$", self.name)  # Ollama forwards these to its paid service
