@@ -1,1 +1,1 @@
-"""The map of a vault, as one web page."""
+"""An index becomes one web page: a map of its entities, in which near means alike. Start at content.py."""

@@ -1,4 +1,4 @@
-"""Short names for the map, and the room that they need. The panel shows the full name."""
+"""An entity's name goes in; one or two short lines for the map come out, with their width in pixels."""
 
 import math
 import re
@@ -11,6 +11,8 @@ WIDEST_LINE = 132
 _WIDEST_UNSPLIT = 104
 _FILING_NUMBER = re.compile(r"^(\d{1,3} - |\d\d\.\d\d )(?=\S)")
 _GAP = re.compile(r"[ /_-]+(?=[^ /_-])")
+# The widths of characters in common sans-serif fonts, in ems.
+_EMOJI_EMS, _BROAD_EMS, _CAPITAL_EMS, _USUAL_EMS, _NARROW_EMS = 1.3, 0.9, 0.71, 0.57, 0.32
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +40,8 @@ def _split_line(text: str) -> tuple[str, str]:
     if _width(text) <= _WIDEST_UNSPLIT:
         return text, ""
     room = len(_fitting(text, WIDEST_LINE))
-    breaks = [gap.end() for gap in _GAP.finditer(text) if len(text[: gap.end()].rstrip()) <= room] or [room]
+    word_starts = [gap.end() for gap in _GAP.finditer(text, 0, 2 * room + 2)]
+    breaks = [at for at in word_starts if len(text[:at].rstrip()) <= room] or [room]
     splits = [(text[:at].rstrip(), text[at:].lstrip()) for at in breaks]
     evenest = min(splits, key=lambda lines: max(map(_width, lines)))
     return evenest if _width(evenest[1]) <= WIDEST_LINE else splits[-1]
@@ -62,11 +65,11 @@ def _ems(character: str) -> float:
     if category in ("Mn", "Cf"):
         return 0
     if category == "So":
-        return 1.3
+        return _EMOJI_EMS
     if unicodedata.east_asian_width(character) in "WF":
         return 1
     if character in "mwMW…@":
-        return 0.9
+        return _BROAD_EMS
     if character in " fijlrtI.,:;'!/()-":
-        return 0.32
-    return 0.71 if character.isupper() else 0.57
+        return _NARROW_EMS
+    return _CAPITAL_EMS if character.isupper() else _USUAL_EMS

@@ -1,12 +1,12 @@
-"""Writing the map as one file that asks nothing of the network."""
+"""An index goes in; its map comes out, as one page that asks nothing of the network."""
 
 import base64
 import hashlib
 import json
-from dataclasses import asdict
 from importlib.resources import files
 from pathlib import Path
 from string import Template
+from typing import Any
 
 from enzyme.errors import EnzymeError
 from enzyme.index import Index
@@ -14,20 +14,32 @@ from enzyme.map.content import describe
 from enzyme.system import write_atomically
 
 MAX_ENTITIES = 500
-_SCRIPTS = ("elements.js", "dish.js", "timeline.js", "panel.js", "main.js")
+_SCRIPTS = ("elements.js", "viewport.js", "dish.js", "matching.js", "timeline.js", "panel.js", "main.js")
+
+
+def map_page(index: Index, query: str | None = None, limit: int = 80) -> str:
+    """The HTML of a map of the `limit` leading entities, or of those that have most to do with `query`."""
+    if not 1 <= limit <= MAX_ENTITIES:
+        raise EnzymeError(f"A map cannot show {limit:,} entities. Give a limit from 1 to {MAX_ENTITIES}.")
+    style = _asset("page.css")
+    script = '"use strict";\n' + "\n".join(map(_asset, _SCRIPTS))
+    content = json.dumps(describe(index, query, limit), separators=(",", ":"), default=_fields)
+    return Template(_asset("page.html")).substitute(
+        style=style,
+        style_hash=_policy_hash(style),
+        script=script,
+        script_hash=_policy_hash(script),
+        content=content.replace("<", "\\u003c"),  # without a "<", nothing in a note can end the element that holds it
+    )
 
 
 def write_page(index: Index, file: Path, query: str | None = None, limit: int = 80) -> None:
-    if not 1 <= limit <= MAX_ENTITIES:
-        raise EnzymeError(f"A map cannot show {limit:,} entities. Give a limit from 1 to {MAX_ENTITIES}.")
     _check_destination(file)
-    style, script = _asset("page.css"), '"use strict";\n' + "\n".join(map(_asset, _SCRIPTS))
-    # Without a "<", nothing in a note can end the element that holds the data.
-    content = json.dumps(asdict(describe(index, query, limit)), separators=(",", ":")).replace("<", "\\u003c")
-    page = Template(_asset("page.html")).substitute(
-        style=style, style_hash=_policy_hash(style), script=script, script_hash=_policy_hash(script), content=content
-    )
-    write_atomically(file, [page.encode()])
+    write_atomically(file, [map_page(index, query, limit).encode()])
+
+
+def _fields(record: Any) -> dict[str, object]:
+    return {name: getattr(record, name) for name in record.__slots__}
 
 
 def _check_destination(file: Path) -> None:

@@ -4,9 +4,10 @@ from itertools import combinations
 import numpy as np
 import pytest
 
+from enzyme.map.content import is_bare_date
 from enzyme.map.labels import LINE_HEIGHT, WIDEST_LINE, label_for
 from enzyme.map.layout import lay_out
-from enzyme.map.periods import MOST_PERIODS, Periods
+from enzyme.map.periods import MOST_MONTHS, Periods
 
 
 def likeness_of(groups, noise):
@@ -72,7 +73,7 @@ def test_a_long_name_is_cut_to_two_lines(name):
         (["2026-03-01", "2026-03-03"], "day", "1 Mar 2026", [1, 0, 1]),
         (["2026-03-01", "2026-03-02", "2026-04-06"], "week", "23 Feb 2026", [1, 1, 0, 0, 0, 0, 1]),
         (["2025-12-31", "2026-01-01", "2026-10-31"], "month", "Dec 2025", [1, 1, *[0] * 8, 1]),
-        (["2019-06-01", "2026-01-01"], "year", "2019", [1, *[0] * 6, 1]),
+        (["2019-06-01", "2026-01-01"], "month", "Jun 2019", [1, *[0] * 78, 1]),
         (["1850-01-01", *["2026-03-01"] * 100, "2026-03-02"], "day", "1 Mar 2026 and earlier", [101, 1]),
     ],
 )
@@ -83,4 +84,20 @@ def test_periods(days, unit, first, counts):
 
 
 def test_the_whole_calendar_fits_the_strip():
-    assert len(Periods.covering(np.array([1, date.max.toordinal()])).starts) <= MOST_PERIODS
+    assert len(Periods.covering(np.array([1, date.max.toordinal()])).starts) <= MOST_MONTHS
+
+
+def test_bare_dates_are_told_from_names():
+    dates = [
+        "2026-03-01",
+        "2026-W12",
+        "2026-Q1",
+        "Daily/2026-03",
+        "March 3rd, 2026",
+        "2026年3月1日",
+        "2026-03-01 Sunday",
+    ]
+    names = ["1984", "2026 Goals", "2026-03-01 Roof survey", "Plot 23", "May", "2026/Roof"]
+    assert [name for name in dates + names if is_bare_date(name, "link")] == dates
+    assert is_bare_date("Journal/2026", "folder")
+    assert is_bare_date("Journal/2026/03", "folder")

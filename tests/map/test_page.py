@@ -6,7 +6,6 @@ import pytest
 
 from enzyme.errors import EnzymeError
 from enzyme.index import Index
-from enzyme.map.content import NEWEST_NOTES
 from enzyme.map.page import write_page
 from tests.support.vaults import run_enzyme, write_files
 
@@ -22,9 +21,12 @@ def page_of(tmp_path):
     return write
 
 
+def content_of(page):
+    return json.loads(re.search(r'type="application/json">(.*?)</script>', page)[1])
+
+
 def colonies(page):
-    content = json.loads(re.search(r'type="application/json">(.*?)</script>', page)[1])
-    return {(colony["type"], colony["name"]): colony for colony in content["colonies"]}
+    return {(colony["type"], colony["name"]): colony for colony in content_of(page)["colonies"]}
 
 
 def test_the_command_writes_the_same_page_each_time(example_vault, tmp_path):
@@ -36,32 +38,30 @@ def test_the_command_writes_the_same_page_each_time(example_vault, tmp_path):
 
 @pytest.mark.parametrize("query", [None, "growing beans from saved seed"])
 def test_it_maps_the_entities_of_the_overview(example_vault, page_of, query):
-    entities = Index.open(example_vault).petri(query, limit=5).entities
+    leading = Index.open(example_vault).petri(query, limit=20).entities
+    entities = [entity for entity in leading if not entity.name.startswith("202")][:5]
     mapped = colonies(page_of(example_vault, query, 5))
     assert len(mapped) == 5
     assert list(mapped) == [(entity.type, entity.name) for entity in entities]
-    assert [sum(colony["activity"]) for colony in mapped.values()] == [entity.frequency for entity in entities]
+    assert [len(colony["notes"]) for colony in mapped.values()] == [entity.frequency for entity in entities]
 
 
 def test_links_name_the_vault_but_not_its_place(compiled, page_of, tmp_path):
-    vault = compiled(BOATS).rename(tmp_path / "My notes & more")
-    page = page_of(vault)
-    urls = [note["url"] for note in colonies(page)["tag", "boat"]["newest_notes"]]
-    assert "obsidian://open?vault=My%20notes%20%26%20more&file=Boats%2FQ%26A%20100%25%20%C3%A9%2B.md" in urls
+    page = page_of(compiled(BOATS).rename(tmp_path / "Mine"))
+    assert content_of(page)["link_start"] == "obsidian://open?vault=Mine&file="
     assert tmp_path.name not in page
 
 
 def test_a_shipped_index_names_no_vault(compiled, page_of, tmp_path):
     shipped = shutil.copy(Index.open(compiled(BOATS)).path, tmp_path / "shipped.enzyme")
-    urls = [note["url"] for note in colonies(page_of(shipped))["tag", "boat"]["newest_notes"]]
-    assert "obsidian://open?file=Boats%2Fhull.md" in urls
+    assert content_of(page_of(shipped))["link_start"] == "obsidian://open?file="
 
 
-def test_only_the_newest_notes_are_listed(compiled, page_of):
-    vault = compiled({f"2026-03-{day:02}.md": f"Sanded plank {day}. #boat" for day in range(1, 29)})
-    boat = colonies(page_of(vault))["tag", "boat"]
-    assert boat["frequency"] == 28
-    assert [note["date"] for note in boat["newest_notes"]] == [f"2026-03-{28 - at:02}" for at in range(NEWEST_NOTES)]
+def test_a_link_to_a_day_is_no_theme(compiled, page_of):
+    vault = compiled(
+        {f"{part}.md": f"Caulked the {part} on [[2026-03-01]] with [[Wilf]]." for part in ("hull", "keel")}
+    )
+    assert [name for kind, name in colonies(page_of(vault)) if kind == "link"] == ["Wilf"]
 
 
 @pytest.mark.parametrize("rule", ['exclude = ["Clinic/"]', 'exclude_tags = ["biopsy"]'])
@@ -74,8 +74,8 @@ def test_notes_excluded_since_the_compile_leave_no_trace(compiled, page_of, rule
     write_files(vault, {".enzyme/config.toml": rule})
     page = page_of(vault)
     assert [secret for secret in secrets if secret in page.lower()] == []
-    assert sum(colonies(page)["tag", "boat"]["activity"]) == 4
-    assert '"notes":4,' in page
+    assert len(colonies(page)["tag", "boat"]["notes"]) == 4
+    assert '"note_count":4,' in page
 
 
 def test_it_replaces_a_page_and_nothing_else(example_vault, tmp_path):

@@ -2,7 +2,8 @@
 
 const byId = (id) => document.getElementById(id);
 const counted = (count, one, many = `${one}s`) => `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
-const fullName = (colony) => (colony.type === "tag" ? `#${colony.name}` : colony.name);
+const fullName = ({ type, name }) => ({ tag: `#${name}`, folder: `${name}/` })[type] ?? name;
+const shortName = (colony) => (colony.type === "folder" ? `${colony.name.split("/").at(-1)}/` : fullName(colony));
 
 function html(tag, attributes, ...children) {
   return filled(document.createElement(tag), attributes, children);

@@ -1,6 +1,8 @@
-// The strip of activity: all notes in each period, and the selected entity's share of them.
+// The strip of activity: all notes in each period, and the selected entity's share of them. A long one scrolls.
 
 const TICKS = 5;
+const LONG_STRIP_MONTHS = 24;
+const LOPSIDED_RATIO = 20; // of the busiest period to the median: one bulk import would flatten all the others
 
 function createTimeline({ periods, period_unit: unit, activity }, onChoose) {
   const strip = byId("timeline");
@@ -10,9 +12,9 @@ function createTimeline({ periods, period_unit: unit, activity }, onChoose) {
     return { show() {} };
   }
   const most = Math.max(...activity);
-  // One bulk import would otherwise flatten every other period.
   const busy = activity.filter(Boolean).sort((one, other) => one - other);
-  const isLopsided = most > 20 * busy[Math.floor((busy.length - 1) / 2)];
+  const isLopsided = most > LOPSIDED_RATIO * busy[Math.floor((busy.length - 1) / 2)];
+  const isLong = unit === "month" && periods.length > LONG_STRIP_MONTHS;
   const height = (count = 0) => (isLopsided ? Math.log1p(count) / Math.log1p(most) : count / most);
   const caption = html("p", { class: "quiet" });
   const columns = periods.map((period, at) => {
@@ -25,10 +27,14 @@ function createTimeline({ periods, period_unit: unit, activity }, onChoose) {
     });
   });
   const bars = html("div", {}, columns);
-  const every = Math.ceil((periods.length - 1) / (TICKS - 1));
-  const ticks = periods.map((period, at) =>
-    html("span", {}, (at % every === 0 && at < periods.length - every / 2) || at === periods.length - 1 ? period : ""),
-  );
+
+  // A long strip names each year at its January. A short one names its ends, and a few periods between.
+  function tick(period, at) {
+    if (isLong) return period.startsWith("Jan") ? period.split(" ")[1] : "";
+    const every = Math.ceil((periods.length - 1) / (TICKS - 1));
+    const isClearOfEnd = at < periods.length - every / 2;
+    return (at % every === 0 && isClearOfEnd) || at === periods.length - 1 ? period : "";
+  }
 
   function step(column) {
     if (!column) return;
@@ -36,22 +42,24 @@ function createTimeline({ periods, period_unit: unit, activity }, onChoose) {
     column.focus();
   }
 
-  function show(selected, chosen) {
+  function show({ selected, period }) {
     bars.className = `bars ${selected?.type ?? ""}`;
     columns.forEach((column, at) => {
-      column.setAttribute("aria-pressed", at === chosen);
+      column.setAttribute("aria-pressed", at === period);
       column.replaceChildren(bar(height(activity[at]), "all"), bar(height(selected?.activity[at]), "share"));
     });
-    if (chosen !== null) caption.textContent = `${columns[chosen].title}. Choose it again to see all.`;
+    if (period !== null) caption.textContent = `${columns[period].title}. Choose it again to see all.`;
     else if (selected) caption.textContent = `In colour: ${fullName(selected)}`;
     else caption.textContent = `Up to ${most.toLocaleString("en")}. Choose a bar to see what was active then.`;
   }
 
+  const ticks = periods.map((period, at) => html("span", {}, tick(period, at)));
+  const chart = html("div", { class: "chart" }, bars, html("div", { class: "ticks", "aria-hidden": true }, ticks));
+  const scroller = html("div", { class: isLong ? "scroller long" : "scroller short" }, chart);
+  const title = html("h2", {}, `Notes per ${unit}${isLopsided ? " (log scale)" : ""}`);
   makeTabStop(columns, columns.at(-1));
-  strip.append(
-    html("div", { class: "caption" }, html("h2", {}, `Notes per ${unit}${isLopsided ? " (log scale)" : ""}`), caption),
-    bars,
-    html("div", { class: "ticks", "aria-hidden": true }, ticks),
-  );
+  strip.append(html("div", { class: "caption" }, title, caption), scroller);
+  chart.style.setProperty("--periods", periods.length);
+  scroller.scrollLeft = scroller.scrollWidth;
   return { show };
 }

@@ -7,6 +7,8 @@ import shutil
 import subprocess
 from contextlib import contextmanager
 
+from tests.support.waiting import eventually
+
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 FLAGS = [
     "--headless",
@@ -18,6 +20,8 @@ FLAGS = [
     "--disable-sync",
     "--remote-debugging-pipe",
 ]
+
+KEY_CODES = {"Tab": 9, "Enter": 13, "Escape": 27}  # without these, a key has no effect of the browser's own
 
 
 @contextmanager
@@ -41,14 +45,25 @@ class Browser:
         for domain in ("Page", "Runtime", "Log", "Network"):
             self.call(f"{domain}.enable")
 
-    def open(self, file, width=1440, height=900, scheme="light"):
-        self.call("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False)
-        self.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
+    def open(self, url, **screen):
+        self.set_screen(**screen)
         self._events.clear()
-        self.call("Page.navigate", url=file.as_uri())
+        self.call("Page.navigate", url=url)
         while not self.events("Page.loadEventFired"):
             self._receive()
+        self.settle()
+
+    def set_screen(self, width=1440, height=900, scheme="light"):
+        self.call("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False)
+        self.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
+
+    def settle(self):
         self.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+
+    def wait_for(self, selector, expression="it.textContent"):
+        """What `each` gives, once anything matches."""
+        eventually(lambda: self.each(selector, "true"), f"nothing matches {selector}")
+        return self.each(selector, expression)
 
     def evaluate(self, expression):
         answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True)
@@ -58,17 +73,33 @@ class Browser:
     def each(self, selector, expression="it.textContent"):
         return self.evaluate(f"[...document.querySelectorAll({json.dumps(selector)})].map((it) => {expression})")
 
-    def click(self, selector):
-        self.each(selector, "it.scrollIntoView({block: 'nearest', inline: 'nearest'})")
+    def box(self, selector):
         (box,) = self.each(selector, "it.getBoundingClientRect().toJSON()")
-        middle = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
+        return box
+
+    def middle(self, selector):
+        box = self.box(selector)
+        return {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
+
+    def click(self, selector):
+        self.wait_for(selector, "it.scrollIntoView({block: 'nearest', inline: 'nearest'})")
+        middle = self.middle(selector)
         for kind in ("mousePressed", "mouseReleased"):
             self.call("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **middle)
 
+    def wheel(self, selector, pixels):
+        self.call("Input.dispatchMouseEvent", type="mouseWheel", deltaX=0, deltaY=pixels, **self.middle(selector))
+        self.settle()
+
     def press(self, *keys):
         for key in keys:
-            self.call("Input.dispatchKeyEvent", type="keyDown", key=key, text=key if len(key) == 1 else "")
-            self.call("Input.dispatchKeyEvent", type="keyUp", key=key)
+            text = key if len(key) == 1 else {"Enter": "\r"}.get(key, "")
+            code = {"windowsVirtualKeyCode": KEY_CODES[key]} if key in KEY_CODES else {}
+            self.call("Input.dispatchKeyEvent", type="keyDown", key=key, text=text, **code)
+            self.call("Input.dispatchKeyEvent", type="keyUp", key=key, **code)
+
+    def type(self, text):
+        self.call("Input.insertText", text=text)
 
     def screenshot(self):
         return base64.b64decode(self.call("Page.captureScreenshot")["data"])
