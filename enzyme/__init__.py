@@ -11,6 +11,7 @@ from enzyme.errors import CATALYSTS_FAILED, INTERRUPTED, EnzymeError
 if TYPE_CHECKING:
     from enzyme.compiler.build import compile_vault as compile
     from enzyme.index import Index
+    from enzyme.map.page import map_page
     from enzyme.questions.evidence import Evidence, ListedNote, ListedTask, NoteList, Row, Table, TaskList, Want
     from enzyme.search.results import (
         DateRange,
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     )
     from enzyme.system import write_atomically
     from enzyme.terminal import can_ask, inert
+    from enzyme.text.terms import words
     from enzyme.vault.daily import DailyNote
     from enzyme.vault.live import Vault
     from enzyme.vault.policy import fold
@@ -57,16 +59,20 @@ __all__ = [
     "compile",
     "fold",
     "inert",
+    "map_page",
+    "words",
     "write_atomically",
 ]
 
 # Each module loads on first use, so that a command pays only for the libraries that it runs.
 _HOMES = {
     "index": "Index",
+    "map.page": "map_page",
     "questions.evidence": "Evidence ListedNote ListedTask NoteList Row Table TaskList Want",
     "search.results": "DateRange Excerpt Familiarity Findings NoteText Petri PetriEntity RelatedNote Result",
     "system": "write_atomically",
     "terminal": "can_ask inert",
+    "text.terms": "words",
     "vault.daily": "DailyNote",
     "vault.live": "Vault",
     "vault.policy": "fold",

@@ -1,6 +1,7 @@
 """The kinds of column in an index: how each becomes sections, and what must hold when it is read back."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 import msgpack
@@ -9,11 +10,15 @@ from numpy.typing import DTypeLike
 
 from enzyme.arrays import Array, Ragged
 from enzyme.artifact.container import Container, Damaged
+from enzyme.artifact.migrations import OPTIONAL_COLUMNS
 from enzyme.artifact.vectors import Vectors
 from enzyme.text.postings import Postings
 
 T = TypeVar("T")
 Sections = dict[str, bytes | memoryview]
+RangeCheck = Callable[[Array], bool]
+
+_LARGEST_FLOAT = 2  # every stored float is a cosine, or a part of a unit vector
 
 
 class Column(ABC, Generic[T]):
@@ -25,11 +30,21 @@ class Column(ABC, Generic[T]):
         self.name = name
 
     def __get__(self, tables: Any, owner: type) -> T:
+        container = tables.container
+        is_optional = any(self.name in group for group in OPTIONAL_COLUMNS.values())
         try:
-            value = tables.__dict__[self.name] = self.read(tables.container, self.name)
+            if is_optional and self.name not in container.sections:
+                value = self.blank(len(getattr(tables, tables.ROW_SOURCES[self.rows])))
+            else:
+                value = self.read(container, self.name)
         except ValueError as error:
-            raise Damaged(tables.container.path, f"in {self.name}, {error}") from None
+            raise Damaged(container.path, f"in {self.name}, {error}") from None
+        tables.__dict__[self.name] = value
         return value
+
+    def blank(self, rows: int) -> T:
+        """What an optional column holds in a file that lacks it."""
+        raise ValueError("the section is missing")
 
     @abstractmethod
     def read(self, container: Container, name: str) -> T: ...
@@ -43,20 +58,41 @@ class Column(ABC, Generic[T]):
 
 
 class Numbers(Column[Array]):
-    def __init__(self, rows: str, dtype: DTypeLike, *, width: int = 0, least: int = 0, below: str | int = "") -> None:
-        """With `below`, a number or the table whose rows they name, values lie from `least` to under it."""
-        self.rows, self.dtype, self.width, self.least, self.below = rows, np.dtype(dtype), width, least, below
+    def __init__(
+        self,
+        rows: str,
+        dtype: DTypeLike,
+        *,
+        width: int = 0,
+        least: int = 0,
+        below: str | int = "",
+        check: RangeCheck | None = None,
+    ) -> None:
+        """With `below`, a number or the table whose rows they name, values lie from `least` to under it.
+
+        Rows with several fields bring their own `check`.
+        """
+        self.rows, self.dtype, self.width = rows, np.dtype(dtype), width
+        self.least, self.below, self.check = least, below, check
+
+    def blank(self, rows: int) -> Array:
+        return np.zeros((rows, self.width) if self.width else rows, self.dtype)
 
     def read(self, container: Container, name: str) -> Array:
         values = np.frombuffer(container.section(name), self.dtype)
         values = values.reshape(-1, self.width) if self.width else values
         self._check_rows(container, len(values))
-        limit = container.header.counts.get(self.below, 0) if isinstance(self.below, str) else self.below
-        if self.below and values.size and not self.least <= values.min() <= values.max() < limit:
-            raise ValueError("a value is out of range")
-        if self.dtype.kind == "f" and not (np.abs(values) < 2).all():  # all are cosines or parts of unit vectors
+        if values.size and not self._is_in_range(values, container):
             raise ValueError("a value is out of range")
         return values
+
+    def _is_in_range(self, values: Array, container: Container) -> bool:
+        if self.check:
+            return self.check(values)
+        if self.below:
+            limit = container.header.counts.get(self.below, 0) if isinstance(self.below, str) else self.below
+            return bool(self.least <= values.min() and values.max() < limit)
+        return self.dtype.kind != "f" or bool((np.abs(values) < _LARGEST_FLOAT).all())
 
     def write(self, value: Array, name: str) -> Sections:
         return {name: np.ascontiguousarray(value, self.dtype).reshape(-1).view(np.uint8).data}
@@ -65,8 +101,12 @@ class Numbers(Column[Array]):
 class Lists(Column[Ragged]):
     """A list for each row; by default, of the bytes of a text or a msgpack record."""
 
-    def __init__(self, rows: str, dtype: DTypeLike = "u1", *, below: str = "") -> None:
-        self.rows, self._offsets, self._values = rows, Numbers("", "<i8"), Numbers("", dtype, below=below)
+    def __init__(self, rows: str, dtype: DTypeLike = "u1", *, below: str = "", check: RangeCheck | None = None) -> None:
+        self.rows = rows
+        self._offsets, self._values = Numbers("", "<i8"), Numbers("", dtype, below=below, check=check)
+
+    def blank(self, rows: int) -> Ragged:
+        return Ragged(self._offsets.blank(rows + 1), self._values.blank(0))
 
     def read(self, container: Container, name: str) -> Ragged:
         offsets, values = self._offsets.read(container, f"{name}.offsets"), self._values.read(container, name)

@@ -1,6 +1,5 @@
 """The file's envelope: magic, format version, a msgpack header, then aligned, checksummed sections."""
 
-import mmap
 import os
 import struct
 from collections.abc import Mapping
@@ -10,12 +9,12 @@ from typing import Any
 import msgpack
 import xxhash
 
+from enzyme.artifact.migrations import FORMAT_VERSION, upgraded_header
 from enzyme.artifact.records import Header, decode
 from enzyme.errors import EnzymeError
-from enzyme.system import write_atomically
+from enzyme.system import map_snapshot, open_to_read, write_atomically
 
 MAGIC = b"\x89ENZYME\n"
-FORMAT_VERSION = 1
 ALIGNMENT = 64
 MAX_HEADER_BYTES = 1 << 20
 
@@ -27,6 +26,11 @@ class Damaged(EnzymeError):
         super().__init__(f"{path} is damaged: {cause}. Copy it again, or rebuild it with `enzyme refresh`.")
 
 
+class NotAnIndex(EnzymeError):
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"{path} is not an enzyme index. Name another file, or rebuild it with `enzyme refresh`.")
+
+
 class Container:
     """A mapped snapshot: it stays as it was when the file is replaced. A section is checked on first use."""
 
@@ -34,17 +38,17 @@ class Container:
         self.path = path
         if not path.is_file():
             raise EnzymeError(f"There is no index at {path}. Run `enzyme init` in the vault, or pass --index FILE.")
-        with path.open("rb") as file:
+        with open_to_read(path) as file:
             self.stat = os.fstat(file.fileno())
             self.version, header_size, checksum = self._read_preamble(file.read(_PREAMBLE.size))
-            self._bytes = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+            self._bytes = map_snapshot(file)
         self._body = _aligned(_PREAMBLE.size + header_size)
         padded = self._bytes[_PREAMBLE.size : self._body]
         if header_size > MAX_HEADER_BYTES or xxhash.xxh3_64_intdigest(padded) != checksum:
             raise Damaged(path, "its header is cut short or fails its checksum")
         try:
             self.raw_header = fields = msgpack.unpackb(padded[:header_size])
-            self.header = decode(Header, fields)
+            self.header = decode(Header, upgraded_header(self.version, fields))
             self.sections = decode(dict[str, tuple[int, int, int]], fields["sections"])
         except (ValueError, TypeError, KeyError) as error:
             raise Damaged(path, f"its header is malformed ({error})") from None
@@ -75,17 +79,22 @@ class Container:
             self.section(name)
 
     def is_replaced(self) -> bool:
+        return self._on_disk() != _identity(self.stat)
+
+    def is_overwritten(self) -> bool:
+        """Whether the mapped file itself was written to, as `cp` does. Reading it then could crash the process."""
+        now = self._on_disk()
+        return now[0] == self.stat.st_ino and now != _identity(self.stat)
+
+    def _on_disk(self) -> tuple[int, int, int]:
         try:
-            now = self.path.stat()
+            return _identity(os.stat(self.path))
         except OSError:
-            return False
-        return (now.st_ino, now.st_mtime_ns) != (self.stat.st_ino, self.stat.st_mtime_ns)
+            return _identity(self.stat)  # a deleted file's snapshot is as good as ever
 
     def _read_preamble(self, preamble: bytes) -> tuple[int, int, int]:
         if not MAGIC.startswith(preamble[: len(MAGIC)]):
-            raise EnzymeError(
-                f"{self.path} is not an enzyme index. Name another file, or move it and run `enzyme init`."
-            )
+            raise NotAnIndex(self.path)
         if len(preamble) < _PREAMBLE.size:
             raise Damaged(self.path, "it is cut short")
         _, version, header_size, checksum = _PREAMBLE.unpack(preamble)
@@ -118,6 +127,10 @@ def write_container(path: Path, header: Header, sections: Mapping[str, bytes | m
         raise EnzymeError(
             f"Cannot write {path}: {error.strerror}. Any earlier file is intact; free space or allow writing."
         ) from None
+
+
+def _identity(stat: os.stat_result) -> tuple[int, int, int]:
+    return stat.st_ino, stat.st_mtime_ns, stat.st_size
 
 
 def _aligned(size: int) -> int:

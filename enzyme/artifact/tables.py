@@ -1,10 +1,11 @@
 """Everything that an index holds, as columns. docs/format.md describes them for other readers."""
 
+import zlib
 from bisect import bisect_left
 from datetime import date
 from functools import cached_property
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, ClassVar, get_args
 
 import numpy as np
 import xxhash
@@ -12,8 +13,10 @@ import xxhash
 from enzyme.arrays import Array, offsets_of
 from enzyme.artifact.columns import Column, Embeddings, Keywords, Lists, Numbers, Record, Sections
 from enzyme.artifact.container import Container, Damaged, write_container
+from enzyme.artifact.markup import unpack_markup
+from enzyme.artifact.migrations import OPTIONAL_COLUMNS
 from enzyme.artifact.records import EMBEDDER_FILES, CatalystSet, EntityType, Header, NoteRecord, Report
-from enzyme.artifact.structure import TASK_ROW, VALUE_ROW
+from enzyme.artifact.structure import TASK_ROW, VALUE_KINDS, VALUE_ROW, Structure
 from enzyme.vault.names import link_name
 from enzyme.vault.policy import Policy, fold
 
@@ -21,10 +24,26 @@ ENTITY_TYPES: tuple[EntityType, ...] = get_args(EntityType)
 CREATED, MODIFIED = 0, 1
 PASSAGES_PER_CATALYST = 24
 _DAYS = date.max.toordinal() + 1
+_FIRST_SURROGATE, _LAST_SURROGATE, _LAST_CODE_POINT = 0xD800, 0xDFFF, 0x10FFFF
+
+
+def _are_values(rows: Array) -> bool:
+    days = rows["number"][rows["kind"] == VALUE_KINDS.index("date")]
+    are_days = ((days >= 1) & (days < _DAYS)).all()
+    return bool(rows["kind"].max() < len(VALUE_KINDS) and np.isfinite(rows["number"]).all() and are_days)
+
+
+def _are_tasks(rows: Array) -> bool:
+    marks = rows["mark"]
+    are_characters = (marks < _FIRST_SURROGATE) | ((marks > _LAST_SURROGATE) & (marks <= _LAST_CODE_POINT))
+    return bool(are_characters.all()) and all(rows[day].max() < _DAYS for day in ("due", "scheduled", "start", "done"))
 
 
 class Tables:
     """Over a container, columns load on first use. The compiler makes an empty one and assigns them."""
+
+    # A column of each table that every format has. Its length is checked against the file, as a header's is not.
+    ROW_SOURCES: ClassVar = {"notes": "note_hash", "passages": "passage_place"}
 
     # First in the file, where a cut-off copy still has them: they are what costs most to make again.
     catalyst_sets = Record(list[CatalystSet])
@@ -43,11 +62,12 @@ class Tables:
     note_keywords = Keywords("notes")
     note_is_draft = Numbers("notes", "?")
     note_structure = Lists("notes")  # a msgpack Structure, or nothing
-    note_values = Lists("notes", VALUE_ROW)
-    note_tasks = Lists("notes", TASK_ROW)
+    note_values = Lists("notes", VALUE_ROW, check=_are_values)
+    note_tasks = Lists("notes", TASK_ROW, check=_are_tasks)
 
     # Passages, in the order of their notes.
     passage_text = Lists("passages")
+    passage_markup = Lists("passages")  # see markup.py
     passage_heading = Lists("passages")
     passage_above = Lists("passages")  # higher headings just before its own, which head no passage themselves
     passage_place = Numbers("passages", "<u4", width=3)  # first line, last line, page
@@ -79,6 +99,15 @@ class Tables:
     def __init__(self, container: Container | None = None) -> None:
         if container:
             self.container = container
+        # The groups of optional columns that it lacks. They read as blank, and are not written.
+        self.lacks = {
+            group for group, names in OPTIONAL_COLUMNS.items() if container and names[0] not in container.sections
+        }
+
+    @property
+    def has_structure(self) -> bool:
+        """False if it was compiled before properties and tasks were: its notes may have some all the same."""
+        return "structure" not in self.lacks
 
     @cached_property
     def note_start(self) -> Array:
@@ -107,6 +136,30 @@ class Tables:
     def record(self, note: int) -> NoteRecord:
         record: NoteRecord = self.container.unpack(self.note_record[note].data, NoteRecord)
         return record
+
+    def structure(self, note: int) -> Structure:
+        """Its properties and tasks, which match its rows of `note_values` and `note_tasks` one for one."""
+        packed = self.note_structure[note]
+        found: Structure = self.container.unpack(packed.data, Structure) if len(packed) else Structure([], [])
+        sizes = sum(len(entry.texts) for entry in found.properties), len(found.tasks)
+        if sizes != (len(self.note_values[note]), len(self.note_tasks[note])):
+            raise Damaged(self.container.path, "a note's properties or tasks do not add up")
+        return found
+
+    def shown(self, passage: int) -> tuple[str, str]:
+        """A passage's context (its table's header, or its item's parents) and its text as the user wrote it."""
+        packed = self.passage_markup[passage]
+        try:
+            context, text = unpack_markup(packed.data, self.passage_text[passage].data) if len(packed) else ("", "")
+        except zlib.error:
+            raise Damaged(self.container.path, "a passage's markup cannot be unpacked") from None
+        return context, text or self.passage_text.text(passage)
+
+    def shown_context(self, passage: int) -> str:
+        return self.shown(passage)[0]
+
+    def shown_text(self, passage: int) -> str:
+        return self.shown(passage)[1]
 
     def row_of(self, path: str) -> int | None:
         note = bisect_left(range(len(self.note_path)), path, key=self.note_path.text)
@@ -139,7 +192,10 @@ class Tables:
     ) -> None:
         sections: Sections = {}
         counts = {"catalyst_sets": len(self.catalyst_sets)}
+        lacking = {name for group in self.lacks for name in OPTIONAL_COLUMNS[group]}
         for name, column in _columns().items():
+            if name in lacking:
+                continue
             value = getattr(self, name)
             if column.rows and counts.setdefault(column.rows, len(value)) != len(value):
                 raise AssertionError(f"{name} has {len(value)} rows for {counts[column.rows]} {column.rows}")
@@ -157,6 +213,9 @@ class Tables:
         self.check_columns()
         for note in range(len(self.note_hash)):
             self.record(note)
+            self.structure(note)
+        for passage in np.flatnonzero(self.passage_markup.sizes).tolist():
+            self.shown(passage)
 
 
 def entity_key(kind: EntityType, name: str) -> int:

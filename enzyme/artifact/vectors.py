@@ -3,6 +3,7 @@
 Nothing is trained on the data, so a vector's bytes depend only on its own text.
 """
 
+import threading
 from typing import Any
 
 import faiss
@@ -21,6 +22,7 @@ _BYTES = faiss.ScalarQuantizer.QT_8bit_direct_signed
 _ROWS_AT_ONCE = 192  # as floats, these stay in the processor's cache
 _BLOCK = 32
 _LEAST_SOUGHT = 32  # a shorter shortlist saves little, and misses more
+_READING = threading.Lock()  # faiss has one limit on sizes for the whole process
 _WIDEN = faiss.IndexRefineSearchParameters(k_factor=SHORTLIST_FACTOR)
 
 
@@ -110,14 +112,15 @@ def _sign_index(codes: Array) -> Any:
 def _deserialise(serialised: Array, tag: bytes) -> Any:
     if serialised[:4].tobytes() != tag:
         raise ValueError("it holds an unexpected type of faiss index")
-    limit = faiss.get_deserialization_vector_byte_limit()
-    faiss.set_deserialization_vector_byte_limit(len(serialised))  # a false size cannot exhaust memory
-    try:
-        index = faiss.read_index(faiss.ZeroCopyIOReader(faiss.swig_ptr(serialised), len(serialised)))
-    except (RuntimeError, MemoryError):
-        raise ValueError("faiss cannot read its vectors") from None
-    finally:
-        faiss.set_deserialization_vector_byte_limit(limit)
+    with _READING:
+        limit = faiss.get_deserialization_vector_byte_limit()
+        faiss.set_deserialization_vector_byte_limit(len(serialised))  # a false size cannot exhaust memory
+        try:
+            index = faiss.read_index(faiss.ZeroCopyIOReader(faiss.swig_ptr(serialised), len(serialised)))
+        except (RuntimeError, MemoryError):
+            raise ValueError("faiss cannot read its vectors") from None
+        finally:
+            faiss.set_deserialization_vector_byte_limit(limit)
     if index.metric_type != faiss.METRIC_INNER_PRODUCT:
         raise ValueError("its vectors have the wrong metric")
     return index

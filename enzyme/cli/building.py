@@ -8,6 +8,7 @@ import click
 from enzyme.cli.progress import ProgressLine, report
 from enzyme.console.options import (
     PATH,
+    api_key_option,
     combined,
     embedder_options,
     json_option,
@@ -25,6 +26,7 @@ build_options = combined(
     vault_option,
     click.option("--model", help="Writes the catalysts: a .gguf path, hf:OWNER/REPO/FILE.gguf or an endpoint's model."),
     click.option("--base-url", metavar="URL", help="The OpenAI-compatible endpoint that serves --model."),
+    api_key_option,
     click.option("--no-llm", is_flag=True, help="Write no new catalysts, and keep the valid ones."),
     embedder_options,
     click.option("--guide", type=PATH, help="A text file on what matters to you. It steers catalysts from now on."),

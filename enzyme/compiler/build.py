@@ -28,6 +28,7 @@ def compile_vault(
     *,
     model: str | None = None,
     base_url: str | None = None,
+    api_key_env: str | None = None,
     llm: bool = True,
     embedder: str | None = None,
     embedder_url: str | None = None,
@@ -44,7 +45,7 @@ def compile_vault(
     """
     started = time.monotonic()
     root = find_vault(Path(vault))
-    choice = _choose(model, base_url) if llm else None
+    choice = _choose(model, base_url, api_key_env) if llm else None
     request = Request(embedder, embedder_url, may_download_embedder)
     outcome = Outcome(str(index_path(root)))
     job = Job(root, request, full, _guide(root, guide), progress, outcome)
@@ -78,10 +79,10 @@ def count_into(outcome: Outcome, index: Container) -> None:
     outcome.skipped = len(index.unpack(index.section("report"), Report).skipped)
 
 
-def _choose(model: str | None, base_url: str | None) -> "ModelChoice":
+def _choose(model: str | None, base_url: str | None, api_key_env: str | None) -> "ModelChoice":
     from enzyme.models.chat import choose_model
 
-    return choose_model(model, base_url, role="catalysts")
+    return choose_model(model, base_url, role="catalysts", api_key_env=api_key_env)
 
 
 def _remember_consent(marker: Path, is_given: bool) -> None:

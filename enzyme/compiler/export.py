@@ -32,6 +32,7 @@ def export_index(index: Index, file: Path, folders: Sequence[str], tags: Sequenc
         raise EnzymeError("No note matches, so nothing was exported. Widen --folder or --tag.")
 
     tables = merge([old], [Row(0, note) for note in notes])
+    tables.lacks = old.lacks
     steering = (
         Steering(visibility.policy.settings.pin, visibility.policy.settings.skip) if visibility.policy else Steering()
     )

@@ -7,7 +7,15 @@ import xxhash
 from enzyme.vault.settings import Settings
 
 _PACKAGE = Path(__file__).parent.parent
-_RECIPE = ("vault/**/*.py", "text/terms.py", "text/english.py", "compiler/segment.py", "compiler/structure.py")
+_RECIPE = (
+    "vault/**/*.py",
+    "text/terms.py",
+    "text/english.py",
+    "compiler/segment.py",
+    "compiler/structure.py",
+    "artifact/markup.py",
+    "artifact/structure.py",
+)
 
 
 def recipe_fingerprint(settings: Settings) -> str:

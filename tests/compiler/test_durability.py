@@ -141,7 +141,7 @@ def test_a_cut_index_is_rebuilt_with_its_catalysts(make_vault):
 
 def test_a_newer_index_is_never_overwritten(compiled):
     file = compiled(NOTES) / ".enzyme/index.enzyme"
-    file.write_bytes(newer := file.read_bytes()[:8] + b"\2" + file.read_bytes()[9:])
+    file.write_bytes(newer := file.read_bytes()[:8] + b"\7" + file.read_bytes()[9:])
     assert "Upgrade" in run_enzyme("init", file.parents[1], "--no-llm", status=1).stderr
     assert file.read_bytes() == newer
 
