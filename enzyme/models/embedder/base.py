@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from enzyme.models.embedder.source import Identity
+from enzyme.models.embedder.identity import Identity
 
 Floats = NDArray[np.float32]
 # Waits for a query's vector. It is given the words that weigh less than 1, if the embedder can tell words apart.

@@ -2,7 +2,8 @@
 
 from enzyme.errors import EnzymeError
 from enzyme.models.embedder.base import Embedder
-from enzyme.models.embedder.source import Identity, Request, Source, find_source, identify
+from enzyme.models.embedder.identity import Identity, identify
+from enzyme.models.embedder.source import Request, Source, find_source
 
 
 def load_embedder(source: Source) -> Embedder:
@@ -17,7 +18,10 @@ def load_embedder(source: Source) -> Embedder:
 
 def source_for(recorded: Identity, request: Request, carried: dict[str, bytes]) -> Source:
     """The very embedder that built an index, or an error. `carried` holds its files if the index came with them."""
-    source = Source(identify(carried, recorded), carried) if carried else find_source(request, recorded)
+    if carried:
+        source = Source(identify(carried, recorded).used_as(recorded), carried)
+    else:
+        source = find_source(request, recorded)
     if not source.identity.makes_same_vectors(recorded):
         raise _mismatch(recorded, source)
     return source

@@ -1,48 +1,30 @@
-"""Finding an embedder's files and telling which embedder they are, without loading it."""
+"""Finding an embedder without loading it: what the user asked for and what an index recorded go in, a Source out."""
 
-import json
 import os
-import re
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
-
-import xxhash
+from typing import NamedTuple
 
 from enzyme.errors import EnzymeError
-from enzyme.system import write_atomically
+from enzyme.models import pretrained
+from enzyme.models.embedder.identity import DENSE_FILE, LIMITS, POOLING, PROMPTS, identify, identify_endpoint
+from enzyme.models.embedder.identity import Identity as Identity
+from enzyme.models.pretrained import HUB_NAME, Pinned
+from enzyme.models.pretrained import TOKENIZER as TOKENIZER
 
 DEFAULT_NAME = "Xenova/all-MiniLM-L6-v2"
 DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
-URL_VARIABLE = "ENZYME_EMBEDDER_URL"
-MAX_TOKENS = 256
+ENGLISH = Pinned(DEFAULT_NAME, DEFAULT_REVISION, ("onnx/model_quantized.onnx", TOKENIZER))
+MULTILINGUAL = Pinned(
+    "ibm-granite/granite-embedding-97m-multilingual-r2",
+    "d0638e6c9b1f30388df3fd3187951b547c422883",
+    ("onnx/model_quint8_avx2.onnx", TOKENIZER, POOLING, PROMPTS, LIMITS),
+)
+MULTILINGUAL_FROM_SHARE = 0.2  # of a new vault's text, in other languages than English
+NAME_VARIABLE, URL_VARIABLE = "ENZYME_EMBEDDER", "ENZYME_EMBEDDER_URL"
 
-TOKENIZER = "tokenizer.json"
-# Quantised files first: they embed about three times as fast.
-GRAPHS = ("onnx/model_quantized.onnx", "onnx/model_quint8_avx2.onnx", "onnx/model.onnx", "model.onnx")
-_POOLING, _PROMPTS, _LIMITS = "1_Pooling/config.json", "config_sentence_transformers.json", "sentence_bert_config.json"
-_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
-
-
-class Identity(NamedTuple):
-    """All that shapes a vector. It holds no path or address, so it can be shipped."""
-
-    kind: Literal["hub", "folder", "endpoint"]
-    name: str
-    revision: str = ""
-    hash: str = ""
-    pooling: str = "mean"
-    query_prefix: str = ""
-    passage_prefix: str = ""
-    max_tokens: int = MAX_TOKENS
-
-    @property
-    def workings(self) -> list[str | int]:
-        """The same, less where the embedder came from."""
-        return [self.hash, self.pooling, self.query_prefix, self.passage_prefix, self.max_tokens]
-
-    def makes_same_vectors(self, other: "Identity") -> bool:
-        return self.workings == other.workings
+_DEFAULTS = {model.name: model for model in (ENGLISH, MULTILINGUAL)}
 
 
 class Source(NamedTuple):
@@ -54,115 +36,86 @@ class Source(NamedTuple):
 
 
 class Request(NamedTuple):
-    """What the user asked for, if anything. Only this, never an index, can cause a download or name an address."""
+    """What the user asked for, if anything. An index alone can name no address, and no download but a default's."""
 
-    name: str | None = None
+    option: str | None = None
     url: str | None = None
     may_download_default: bool = True
 
+    @property
+    def name(self) -> str | None:
+        return self.option or os.environ.get(NAME_VARIABLE) or None
 
-def find_source(request: Request, recorded: Identity | None = None) -> Source:
-    """The requested embedder; else the one that an index recorded; else the default."""
-    url = request.url or os.environ.get(URL_VARIABLE)
-    if request.name and os.path.isdir(folder := Path(request.name).expanduser().resolve()):
-        return _from_folder(folder, Identity("folder", folder.name))
-    if request.name and url and (request.url or request.name != DEFAULT_NAME):
-        return Source(Identity("endpoint", request.name, hash=request.name), {}, url)
+
+def find_source(request: Request, recorded: Identity | None = None, afresh: bool = False) -> Source:
+    """The requested embedder; else the one that an index recorded; else the English default.
+
+    With `afresh`, everything is about to be embedded again, so the recorded prefixes and pooling need not be kept.
+    """
     if request.name:
-        revision = recorded.revision if recorded and recorded.name == request.name else None
-        return _from_hub(request.name, revision, may_download=True)
-    if request.url and not (recorded and recorded.kind == "endpoint"):
+        source = _requested(request.name, request, recorded)
+    elif request.url and not (recorded and recorded.kind == "endpoint"):
         raise EnzymeError("--embedder-url needs the model's name too. Add --embedder NAME.")
-    if recorded is None:
-        return _from_hub(DEFAULT_NAME, None, request.may_download_default)
+    elif recorded:
+        source = _recorded(recorded, request)
+    else:
+        source = _from_hub(DEFAULT_NAME, None, request.may_download_default)
+    return source if afresh else source._replace(identity=source.identity.used_as(recorded))
+
+
+def first_source(request: Request, passages: Sequence[str], remarks: list[str]) -> Source:
+    """For a vault with no index yet: the requested embedder, or else the default that suits the passages' languages."""
+    from enzyme.text.language import foreign_share
+
+    if request.name or request.url or foreign_share(passages) < MULTILINGUAL_FROM_SHARE:
+        return find_source(request)
+    if folder := MULTILINGUAL.fetch_if_possible() if request.may_download_default else MULTILINGUAL.cached():
+        remarks.append(f"Many notes are not in English, so they are embedded by {MULTILINGUAL.name}.")
+        return _from_hub_folder(folder, MULTILINGUAL.name)
+    remarks.append(
+        "Many notes are not in English, but the multilingual embedder could not be fetched, so they are searched "
+        f"mostly by keywords. To try again, run `enzyme refresh --embedder {MULTILINGUAL.name}`."
+    )
+    return find_source(request)
+
+
+def _requested(name: str, request: Request, recorded: Identity | None) -> Source:
+    if os.path.isdir(folder := Path(name).expanduser().resolve()):
+        return _from_folder(folder, Identity("folder", folder.name))
+    # The variable may be left set for another vault's sake, so it does not claim the defaults.
+    url = request.url or (os.environ.get(URL_VARIABLE) if name not in _DEFAULTS else None)
+    if url:
+        return Source(identify_endpoint(name), {}, url)
+    revision = recorded.revision if recorded and recorded.name == name else None
+    return _from_hub(name, revision, may_download=True)
+
+
+def _recorded(recorded: Identity, request: Request) -> Source:
     if recorded.kind == "endpoint":
-        if not url:
+        if not (url := request.url or os.environ.get(URL_VARIABLE)):
             raise EnzymeError(f"This index was embedded by {recorded.name} on an endpoint. Name it in {URL_VARIABLE}.")
-        return Source(recorded, {}, url)
-    with suppress(OSError, ValueError, EnzymeError):
-        source = _from_folder(Path(_bookmark(recorded).read_text(encoding="utf-8")), recorded)
-        if source.identity.hash == recorded.hash:
-            return source
+        return Source(identify_endpoint(recorded.name), {}, url)
+    if folder := pretrained.bookmarked(recorded.hash):
+        with suppress(OSError, ValueError, EnzymeError):  # it may have moved or changed since
+            source = _from_folder(folder, recorded)
+            if source.identity.hash == recorded.hash:
+                return source
     if recorded.kind == "folder":
         raise EnzymeError(f"This index was embedded by the model in a folder {recorded.name}. Pass --embedder FOLDER.")
-    is_default = recorded.name == DEFAULT_NAME
-    return _from_hub(recorded.name, recorded.revision, is_default and request.may_download_default)
-
-
-def identify(files: dict[str, bytes], origin: Identity) -> Identity:
-    digest = xxhash.xxh3_128()
-    for name in sorted(files):
-        digest.update(files[name])
-    try:
-        pooling, prompts, limits = (json.loads(files.get(name, b"{}")) for name in (_POOLING, _PROMPTS, _LIMITS))
-        prefixes = prompts.get("prompts") or _usual_prefixes(origin.name)
-        return origin._replace(
-            hash=digest.hexdigest(),
-            pooling=_pooling(pooling, origin.name),
-            query_prefix=prefixes.get("query", ""),
-            passage_prefix=prefixes.get("passage") or prefixes.get("document", ""),
-            max_tokens=min(MAX_TOKENS, limits.get("max_seq_length") or MAX_TOKENS),
-        )
-    except (ValueError, AttributeError, TypeError) as error:
-        raise EnzymeError(f"The settings of embedder {origin.name} are broken ({error}). Fetch it again.") from None
-
-
-def _pooling(config: dict[str, Any], name: str) -> str:
-    if not config:  # ONNX conversions often leave the file out
-        return "cls" if re.search(r"bge-|granite-|arctic-", name.lower()) else "mean"
-    for key, mode in (("cls_token", "cls"), ("lasttoken", "last"), ("mean_tokens", "mean")):
-        if config.get(f"pooling_mode_{key}") or config.get("pooling_mode") in (mode, key):
-            return mode
-    raise ValueError("only mean, CLS and last-token pooling are supported")
-
-
-def _usual_prefixes(name: str) -> dict[str, str]:
-    # The E5 family needs prefixes, and says so only in its model cards.
-    return {"query": "query: ", "passage": "passage: "} if re.search(r"\be5-", name.lower()) else {}
-
-
-def _needed(available: list[str], name: str) -> list[str]:
-    graph = next((graph for graph in GRAPHS if graph in available), None)
-    if not graph or TOKENIZER not in available:
-        raise EnzymeError(f"{name} is not an ONNX sentence model. It needs {TOKENIZER} and onnx/model.onnx.")
-    return [file for file in (graph, f"{graph}_data", TOKENIZER, _POOLING, _PROMPTS, _LIMITS) if file in available]
-
-
-def _from_folder(folder: Path, origin: Identity) -> Source:
-    known = [*GRAPHS, *(f"{graph}_data" for graph in GRAPHS), TOKENIZER, _POOLING, _PROMPTS, _LIMITS]
-    names = _needed([name for name in known if (folder / name).is_file()], origin.name)
-    files = {name: (folder / name).read_bytes() for name in names}
-    source = Source(identify(files, origin), files)
-    if source.identity != origin:
-        _remember(source.identity, folder)
-    return source
+    return _from_hub(recorded.name, recorded.revision, recorded.name in _DEFAULTS and request.may_download_default)
 
 
 def _from_hub(name: str, revision: str | None, may_download: bool) -> Source:
-    if not _HUB_NAME.fullmatch(name):
+    if not HUB_NAME.fullmatch(name):
         raise EnzymeError(f"Embedder {name} is neither a folder nor OWNER/MODEL. For an endpoint, add --embedder-url.")
-    import huggingface_hub as hub
-
-    is_default = name == DEFAULT_NAME
-    revision = DEFAULT_REVISION if is_default else revision
-    with suppress(OSError, ValueError, EnzymeError):
-        folder = Path(hub.hf_hub_download(name, TOKENIZER, revision=revision, local_files_only=True)).parent
-        if not is_default or (folder / GRAPHS[0]).exists():
+    # An index that named the multilingual model at another revision keeps that one.
+    pinned = _DEFAULTS.get(name) if name == DEFAULT_NAME or revision in (None, MULTILINGUAL.revision) else None
+    if folder := pinned.cached() if pinned else pretrained.cached_folder(name, revision):
+        with suppress(OSError, EnzymeError):  # another program may have fetched only some of its files
             return _from_hub_folder(folder, name)
     if not may_download:
         raise EnzymeError(f"The embedder {name} is not on this machine. Pass --embedder {name} once to download it.")
-    try:
-        listing = [GRAPHS[0], TOKENIZER] if is_default else hub.list_repo_files(name, revision=revision)
-        # The tokenizer comes last: its presence marks a finished download.
-        for file in sorted(_needed(listing, name), key=TOKENIZER.__eq__):
-            folder = Path(hub.hf_hub_download(name, file, revision=revision)).parent
-    except EnzymeError:
-        raise
-    except Exception as error:  # the hub's client raises its HTTP library's errors as well as its own
-        cause = str(error).strip().partition("\n")[0]
-        raise EnzymeError(
-            f"Cannot download {name}: {cause} Check the name and the network, or name a folder."
-        ) from None
+    folder = pinned.download() if pinned else pretrained.download(name, revision, lambda it: _needed(it, name))
     return _from_hub_folder(folder, name)
 
 
@@ -170,14 +123,15 @@ def _from_hub_folder(snapshot: Path, name: str) -> Source:
     return _from_folder(snapshot, Identity("hub", name, snapshot.name))
 
 
-def _bookmark(identity: Identity) -> Path:
-    """Holds where this machine keeps an embedder, which spares a query the import of the hub's client."""
-    from platformdirs import user_cache_path
+def _from_folder(folder: Path, origin: Identity) -> Source:
+    files = {name: (folder / name).read_bytes() for name in _needed(pretrained.files_in(folder), origin.name)}
+    identity = identify(files, origin)
+    if identity.hash != origin.hash:
+        pretrained.bookmark(identity.hash, folder)
+    return Source(identity, files)
 
-    return user_cache_path("enzyme", appauthor=False) / "embedders" / xxhash.xxh3_64_hexdigest(identity.hash.encode())
 
-
-def _remember(identity: Identity, folder: Path) -> None:
-    with suppress(OSError):  # a read-only home costs only the shortcut
-        _bookmark(identity).parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(_bookmark(identity), [os.fsencode(folder)])
+def _needed(available: Sequence[str], name: str) -> list[str]:
+    settings = [file for file in (POOLING, PROMPTS, LIMITS) if file in available]
+    dense = [file for file in available if DENSE_FILE.fullmatch(file) and file.endswith((".json", ".safetensors"))]
+    return pretrained.essential_files(available, name) + settings + dense
