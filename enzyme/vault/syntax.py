@@ -18,7 +18,8 @@ _ATTACHMENT = re.compile(
     r"|base|docx?|xlsx?|pptx?|od[tsp]|epub|csv|zip|txt|html?|css|json)$",
     re.IGNORECASE,
 )
-_URL = re.compile(r"(?:\b[a-z]{2,16}://|\bwww\.|\bdata:[a-z]+/)[!#-;=?-~]*[\w/=#]", re.ASCII | re.IGNORECASE)
+_NOTION_ID = re.compile(r"(?<=\S) [0-9a-f]{32}$")
+URL = re.compile(r"(?:\b[a-z]{2,16}://|\bwww\.|\bdata:[a-z]+/)[!#-;=?-~]*[\w/=#]", re.ASCII | re.IGNORECASE)
 _PAYLOAD = re.compile(r"(?<![\w+/=])[A-Za-z0-9+/=]{200,}|(?:^[A-Za-z0-9+/=]{60,}\n){3,}[A-Za-z0-9+/=]*$", re.MULTILINE)
 
 
@@ -38,6 +39,7 @@ def wikilink_target(destination: str) -> str | None:
 
 
 def _note_target(target: str) -> str | None:
+    target = target.replace("\u00a0", " ").replace("\u202f", " ")
     if target.lower().endswith((".md", ".markdown")):
         target = target.rpartition(".")[0]
     elif _ATTACHMENT.search(target):
@@ -54,8 +56,13 @@ def markdown_link_target(destination: str) -> str | None:
 def wikilink_label(destination: str) -> str:
     """What a reader sees of a link that has no display text."""
     target, _, fragment = destination.partition("#")
-    name = target.rpartition("/")[2].removesuffix(".md")
+    name = without_notion_id(target.rpartition("/")[2].removesuffix(".md"))
     return " > ".join(part for part in (name, fragment) if part and part[0] != "^")
+
+
+def without_notion_id(name: str) -> str:
+    """Notion's export ends each file's name with 32 hexadecimal digits."""
+    return _NOTION_ID.sub("", name) if len(name) > 33 else name
 
 
 def without_payloads(text: str) -> str:
@@ -64,4 +71,4 @@ def without_payloads(text: str) -> str:
 
 
 def without_urls(text: str) -> str:
-    return _URL.sub("", text) if "/" in text or "www." in text else text
+    return URL.sub("", text) if "/" in text or "www." in text else text

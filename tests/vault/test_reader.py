@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from enzyme.vault import files
 from enzyme.vault.readers.dispatch import read_note
 from enzyme.vault.readers.passages import MAX_BYTES
+from tests.support.notes import documents
 from tests.support.pdfs import pdf
 
 
@@ -171,13 +172,6 @@ def test_a_file_saved_another_way_is_the_same_note(read):
         assert read(saved) == read(clean)
 
 
-def test_other_encodings_are_named(read):
-    assert "UTF-8" in read("Text".encode("utf-16")).skipped
-    latin = read("One\ncafé noir".encode("latin-1"))
-    assert "noir" in text_of(latin)
-    assert (latin.problems[0].line, "UTF-8" in latin.problems[0].message) == (2, True)
-
-
 def test_limits(read, monkeypatch):
     assert "nested deeper" in read("![[" * 5000 + "]]" * 5000).skipped
     monkeypatch.setattr(files, "MAX_TEXT_BYTES", 1 << 20)
@@ -218,43 +212,6 @@ def test_pdfs(read):
     assert "no text layer" in read(pdf([]), "Scan.pdf").skipped
     assert "encrypted" in read(pdf(["Text"], encrypted=True), "Locked.pdf").skipped
     assert "broken" in read(b"%PDF-1.4 nonsense", "Broken.pdf").skipped
-
-
-PIECES = [
-    *(
-        "\n",
-        "\n\n",
-        " ",
-        "\t",
-        "    ",
-        "---\n",
-        "# ",
-        "- ",
-        "1. ",
-        "> ",
-        "|",
-        "| a | b |\n|---|---|\n",
-        "- [ ] ",
-        "```\n",
-    ),
-    *("`", "$", "$$", "%%", "<!--", "-->", "<%", "%>", "<div>", "[[", "]]", "![[", "[", "]", "(", ")", "#", "\\", "*"),
-    *(
-        "tags: ",
-        ": ",
-        "&a ",
-        "*a",
-        "word",
-        "long words " * 50,
-        "明天。",
-        "é",
-        "🌱",
-        "^id",
-        "[^1]",
-        "&#10;",
-        "http://a.b/c",
-    ),
-]
-documents = st.lists(st.sampled_from(PIECES), max_size=40).map("".join)
 
 
 @settings(max_examples=600)

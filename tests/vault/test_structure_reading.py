@@ -2,21 +2,15 @@ from datetime import date
 
 import pytest
 
-from enzyme.vault.note import Note, Task
-from enzyme.vault.readers.markdown.note import read_markdown
+from enzyme.vault.note import Task
 from enzyme.vault.readers.markdown.values import typed_values, unit_of
+from tests.support.notes import read_text
 
 DAY = date(2026, 3, 9)
 
 
-def read(text):
-    note = Note("Note.md", "Note")
-    read_markdown(note, text)
-    return note
-
-
 def properties(text):
-    return [(it.key, [value.text for value in it.values]) for it in read(text).properties]
+    return [(it.key, [value.text for value in it.values]) for it in read_text(text).properties]
 
 
 @pytest.mark.parametrize(
@@ -52,7 +46,7 @@ def test_dates(text):
 
 
 def test_frontmatter_keeps_its_types():
-    note = read(
+    note = read_text(
         '---\ntitle: 1984\nrating: "8"\nread: true\nby: ["[[People/Ada|Ada]]"]\nlent:\ncreated: 2026-03-09\n'
         "tags: [a]\naliases: [b]\ncssclasses: c\n---\n"
     )
@@ -84,7 +78,7 @@ def test_dataview_fields(markdown, expected):
 
 
 def test_a_task_knows_its_place_and_dates():
-    note = read(
+    note = read_text(
         "## Roof\n\n- House\n\t- [x] **Tiles**\n"
         "\t\t- [/] Call [[Ada|her]] %% secret %% 🛫 2026-03-01 📅 2026-03-09 [completion:: 2026-03-10]\n"
     )
@@ -109,9 +103,9 @@ def test_a_task_knows_its_place_and_dates():
     ],
 )
 def test_what_is_a_task(markdown, expected):
-    assert [(task.mark, task.text) for task in read(markdown).tasks] == expected
+    assert [(task.mark, task.text) for task in read_text(markdown).tasks] == expected
 
 
 def test_logseq_task_dates():
-    (task,) = read("- LATER Pay\n  SCHEDULED: <2026-03-01 Sun>\n  DEADLINE: <2026-03-09 Mon>").tasks
+    (task,) = read_text("- LATER Pay\n  SCHEDULED: <2026-03-01 Sun>\n  DEADLINE: <2026-03-09 Mon>").tasks
     assert (task.scheduled, task.due) == (date(2026, 3, 1), DAY)

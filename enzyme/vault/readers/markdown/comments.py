@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 _CLOSERS = {"%%": "%%", "<!--": "-->", "<%": "%>"}
 _OPENER = re.compile("|".join(_CLOSERS))
-_WHOLE = re.compile("|".join(f"{mark}(?:(?!{mark}).)*?{closer}" for mark, closer in _CLOSERS.items()), re.DOTALL)
+WHOLE_COMMENT = re.compile("|".join(f"{mark}(?:(?!{mark}).)*?{closer}" for mark, closer in _CLOSERS.items()), re.DOTALL)
 
 
 def without_comments(value: str) -> str:
     """For a property's value, which is too short for a comment to reach beyond it."""
-    return _WHOLE.sub("", value)
+    return WHOLE_COMMENT.sub("", value) if "%" in value or "<" in value else value
 
 
 class Part(NamedTuple):
@@ -27,6 +27,7 @@ class Comments:
     def __init__(self, source: bytes, code_spans: Callable[[], Iterable[tuple[int, int]]]) -> None:
         self._source, self._code_spans = source, code_spans
         self._closer = ""
+        self.spans: list[tuple[int, int]] = []  # of the comments so far, in the source; an open one runs to its end
 
     @property
     def is_open(self) -> bool:
@@ -46,19 +47,27 @@ class Comments:
 
     def split(self, text: str, start: int, end: int) -> list[Part]:
         """Cut `text`, which stands at these byte offsets, at its comment marks."""
+        if not self._closer and "%" not in text and "<" not in text:
+            return [Part(text, True, True)]
         parts = []
-        position = 0
+        position, offset = 0, start
         while True:
             if self._closer:
                 stop = text.find(self._closer, position)
                 parts.append(Part(text[position : stop if stop >= 0 else None], False, self.counts))
                 if stop < 0:
                     return parts
+                found = self._source.find(self._closer.encode(), offset, end)
+                offset = found + len(self._closer) if found >= 0 else end  # it may be spelled with entities
+                self.spans[-1] = (self.spans[-1][0], offset)
                 position, self._closer = stop + len(self._closer), ""
             opener = self._next_opener(text, position, start, end)
             parts.append(Part(text[position : opener.start() if opener else None], True, True))
             if not opener:
                 return parts
+            found = self._source.find(opener[0].encode(), offset, end)
+            self.spans.append((max(found, offset), len(self._source)))
+            offset = max(found + len(opener[0]), offset)
             position, self._closer = opener.end(), _CLOSERS[opener[0]]
 
     def _next_opener(self, text: str, position: int, start: int, end: int) -> re.Match[str] | None:
