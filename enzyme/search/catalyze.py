@@ -101,6 +101,7 @@ class Searcher:
             similarity=round(ranking.similarities.item(pick.rank), 3),
             date=date.fromordinal(tables.note_days.item(tables.passage_note.item(pick.first), CREATED)).isoformat(),
             signals=_shares(ranking.signals[:, pick.rank]) if explain else {},
+            date_stated=tables.note_stated_days.item(tables.passage_note.item(pick.first), CREATED) != 0,
             draft=tables.note_is_draft.item(tables.passage_note.item(pick.first)),
         )
 

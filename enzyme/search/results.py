@@ -24,6 +24,7 @@ class Result(Excerpt):
     date: str
     signals: dict[str, float] = field(default_factory=dict)
     draft: bool = False  # a model wrote the note, and the user has not yet edited or adopted it
+    date_stated: bool = False  # the note's name or properties give its date, rather than its file's time
 
 
 @dataclass(frozen=True)
