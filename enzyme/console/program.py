@@ -47,7 +47,8 @@ class Program(click.Group):
         except KeyboardInterrupt:
             raise SystemExit(INTERRUPTED) from None
         except EnzymeError as error:
-            raise click.ClickException(one_line(str(error))) from None
+            lines = [one_line(str(error)), *map(inert, getattr(error, "__notes__", ()))]
+            raise click.ClickException("\n".join(lines)) from None
         except OSError as error:
             if error.errno == errno.EPIPE:
                 raise  # click ends quietly

@@ -13,6 +13,7 @@ _LOOKS_LIKE_CONTROL = (
     r"<(?=[|｜]|/?[\w:.▁-]+[|｜]?>|(?:function|parameter)=)"
     r"|\[(?=/?(?:INST|THINK|ARGS|[gs]?MASK|[A-Z]+_[A-Z_]+)\])"
     r"|\](?=~!?b\])|\[(?=e~\[)"
+    r"|/(?=think|no_think|system_override)"  # switches that SmolLM3's template and Qwen3 obey
 )
 _COMMON = re.compile(_LOOKS_LIKE_CONTROL)
 _SURROGATES = re.compile("[\ud800-\udfff]")
@@ -32,7 +33,7 @@ class Defuser:
 
 def restore(value: Any) -> Any:
     """Undo the breaks in text that a model copied, so that they never reach a note."""
-    return _map_strings(value, lambda text: re.sub(rf"(?<=[<\[\]]){_BREAK}", "", encodable(text)))
+    return _map_strings(value, lambda text: re.sub(rf"(?<=[<\[\]/]){_BREAK}", "", encodable(text)))
 
 
 def encodable(text: str) -> str:

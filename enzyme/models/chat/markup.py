@@ -1,13 +1,11 @@
 """Separating a model's visible text from its reasoning and tool calls, however the stream is split."""
 
-import json
-import os
 import re
 from collections.abc import Sequence
-from typing import Any
 
+from enzyme.models.chat.calls import parse_calls
 from enzyme.models.chat.control_tokens import restore
-from enzyme.models.chat.protocol import Json, ToolCall, ToolSpec
+from enzyme.models.chat.protocol import ToolCall, ToolSpec
 
 _CLOSERS = {
     "<think>": "</think>",
@@ -17,15 +15,18 @@ _CLOSERS = {
 _TAGS = (*_CLOSERS, "</think>", "</tool_call>", "<tool_response>", "</tool_response>")
 _TAG = re.compile("(?<!`)(?:" + "|".join(_TAGS) + ")")  # after a backtick, a tag is being quoted
 _MID_SENTENCE = re.compile(r"""(?:[\w,] | ["'(“])\Z""")
-
-_QWEN_XML_ARGUMENT = re.compile(r"<parameter=([^>\n]+)>\n?(.*?)\n?</parameter>", re.DOTALL)
-_GLM_ARGUMENT = re.compile(r"<arg_key>(.*?)</arg_key>\s*<arg_value>(.*?)</arg_value>", re.DOTALL)
+_SHORTEST_CUT_TAG = 3  # characters; fewer at the very end are more likely text, such as "<t"
 
 
 class MarkupFilter:
-    """Feed it the stream and show what it returns. `thinking` says that the prompt has opened <think>."""
+    """Feed it the stream and show what it returns.
 
-    def __init__(self, *, thinking: bool = False) -> None:
+    `thinking` says that the prompt has opened <think>. With `verbatim`, all of the stream is visible text.
+    """
+
+    def __init__(self, tools: Sequence[ToolSpec] = (), *, thinking: bool = False, verbatim: bool = False) -> None:
+        self._tools, self._verbatim = tools, verbatim
+        self._bare_call = _BareCall(() if verbatim else tools)
         self.text = ""
         self.reasoning = ""
         self.began_in_thought = False
@@ -36,6 +37,8 @@ class MarkupFilter:
 
     def feed(self, piece: str) -> str:
         self._held += piece
+        if self._verbatim:
+            return self._show(len(self._held))
         shown = ""
         while True:
             if self._open:
@@ -46,7 +49,7 @@ class MarkupFilter:
                 self._held = rest
             elif tag := _TAG.search(self._previous + self._held, 1):
                 shown += self._show(tag.start() - 1)
-                if "think" in tag[0] and (_MID_SENTENCE.search(self.text[-2:]) or self.text.count("```") % 2):
+                if "think" in tag[0] and (_MID_SENTENCE.search(self.text[-2:]) or self._is_in_code_block()):
                     shown += self._show(len(tag[0]))  # the answer is about the tag
                     continue
                 self._held, self._previous = self._held[len(tag[0]) :], " "
@@ -61,22 +64,35 @@ class MarkupFilter:
                 return shown + self._show(start if may_be_tag else len(self._held))
 
     @property
+    def is_in_thought(self) -> bool:
+        return self._open == "<think>"
+
+    @property
     def is_in_first_thought(self) -> bool:
-        return self._open == "<think>" and not self.reasoning and not self.text
+        return self.is_in_thought and not self.reasoning and not self.text
 
     def end(self) -> str:
         """The last of the visible text. A block that was never closed stays hidden."""
         if self._open:
             self._close(self._held)
             self._held = ""
-        return self._show(len(self._held)) if len(self._held) <= 2 else ""
+        shown = self._show(len(self._held)) if len(self._held) < _SHORTEST_CUT_TAG else ""
+        return shown + self._add(self._bare_call.release())
 
-    def calls(self, tools: Sequence[ToolSpec]) -> list[ToolCall]:
-        return [_parse_call(text.strip(), tools) for text in self._call_texts]
+    def calls(self) -> list[ToolCall]:
+        texts = [*self._call_texts, self._bare_call.text] if self._bare_call.text else self._call_texts
+        return [call for text in texts for call in parse_calls(text, self._tools)]
+
+    def _is_in_code_block(self) -> bool:
+        return (self.text + self._bare_call.held).count("```") % 2 == 1
 
     def _show(self, length: int) -> str:
         visible, self._held = self._held[:length], self._held[length:]
+        restored = restore(self._previous + visible)[1:]
         self._previous = visible[-1:] or self._previous
+        return self._add(self._bare_call.feed(restored))
+
+    def _add(self, visible: str) -> str:
         visible = visible if self.text else visible.lstrip()
         self.text += visible
         return visible
@@ -89,40 +105,37 @@ class MarkupFilter:
         self._open = ""
 
 
-def tool_call(name: Any, arguments: Any, call_id: str = "") -> ToolCall:
-    """A call from a name and arguments as a model gave them: an object, or JSON text."""
-    call_id = call_id or f"call_{os.urandom(6).hex()}"
-    name = name if isinstance(name, str) and re.fullmatch(r"[\w.-]{1,64}", name) else "unknown"
-    if isinstance(arguments, str):
-        arguments = _json_or(arguments.strip() or "{}", None)
-    if not isinstance(arguments, dict):
-        return ToolCall(call_id, name, {}, "The arguments are not a valid JSON object.")
-    return ToolCall(call_id, name, restore(arguments))
+class _BareCall:
+    """Takes out a call that has no tags: a line that starts as JSON naming one of the tools, and all that follows."""
 
+    def __init__(self, tools: Sequence[ToolSpec]) -> None:
+        self.text = ""
+        self.held = ""
+        self._at_line_start = True
+        self._openings = {
+            f'{wrapper}{{{kind}"name":"{tool.name}"'
+            for tool in tools
+            for wrapper in ("", "[", "```", "```json")
+            for kind in ("", '"type":"function",', '"type":"function","function":{')
+        }
 
-def _parse_call(text: str, tools: Sequence[ToolSpec]) -> ToolCall:
-    if text.startswith("{"):
-        call = _json_or(text, {})
-        return tool_call(call.get("name"), call.get("arguments", call.get("parameters", {})) if call else None)
-    if function := re.match(r"<function=([^>\n]*)>", text):
-        name, pairs, opened = function[1], _QWEN_XML_ARGUMENT.findall(text), text.count("<parameter=")
-    else:
-        name, pairs, opened = text.partition("<")[0], _GLM_ARGUMENT.findall(text), text.count("<arg_key>")
-    if opened > len(pairs):
-        return tool_call(name.strip(), None)
-    # These formats do not quote or type their values, so the tool's schema says which are not strings.
-    schemas: Json = next((tool.parameters.get("properties", {}) for tool in tools if tool.name == name.strip()), {})
-    typed = {key for key, schema in schemas.items() if schema.get("type", "string") != "string"}
-    values = {key.strip(): value for key, value in pairs}
-    return tool_call(name.strip(), {key: _typed(value) if key in typed else value for key, value in values.items()})
+    def feed(self, text: str) -> str:
+        """What is certainly not part of a call."""
+        if self.text:
+            self.text += text
+            return ""
+        passed = ""
+        for at, character in enumerate(text):
+            self.held += character
+            compact = "".join(self.held.split())
+            if self._at_line_start and compact in self._openings:
+                self.text, self.held = self.held[self.held.index("{") :] + text[at + 1 :], ""
+                break
+            if not (self._at_line_start and compact and any(it.startswith(compact) for it in self._openings)):
+                self._at_line_start = character == "\n" or (self._at_line_start and not compact)
+                passed += self.release()
+        return passed
 
-
-def _typed(value: str) -> Any:
-    return _json_or({"True": "true", "False": "false", "None": "null"}.get(value.strip(), value), value)
-
-
-def _json_or(text: str, otherwise: Any) -> Any:
-    try:
-        return json.loads(text, strict=False)
-    except (ValueError, RecursionError):
-        return otherwise
+    def release(self) -> str:
+        held, self.held = self.held, ""
+        return held

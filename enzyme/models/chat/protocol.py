@@ -13,10 +13,10 @@ from enzyme.models.endpoint import ModelError as ModelError
 # "looping" is a reply stopped for repeating itself; "filtered" is one cut by an endpoint's content filter.
 Finish = Literal["stop", "length", "cancelled", "looping", "filtered"]
 
-# Low, because both jobs stay close to given text.
-TEMPERATURE = 0.2
-REPEAT_PENALTY = 1.1  # at a low temperature, a small model can loop without one
-SEED = 1
+TEMPERATURE = 0.2  # low, because every job stays close to given text
+# Only for catalysts. An answer should repeat its evidence's names and dates, and is stopped if it loops.
+REPEAT_PENALTY = 1.1
+REASONING_TOKENS = 4096  # allowed beyond a reply's own limit, for a model that cannot be stopped from reasoning
 
 
 class ContextOverflow(ModelError):
@@ -98,6 +98,7 @@ class ChatModel(ABC):
     name: str
     window: int
     calls_tools: bool
+    in_process: bool = False
 
     @abstractmethod
     def reply(

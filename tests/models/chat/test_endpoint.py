@@ -269,6 +269,7 @@ def test_the_only_model_needs_no_name_but_one_of_several_does():
 def test_only_a_server_known_to_be_free_is_warmed(pages, limits):
     with serving(["Yes."], pages) as (server, model):
         model.warm([Message("system", "Be brief.")], [TOOL])
+        model._read_ahead.wait()
         ask(model)
     assert [request.body["max_tokens"] for request in server.posts] == limits
 

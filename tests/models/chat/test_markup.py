@@ -22,7 +22,7 @@ quick = settings(derandomize=True, max_examples=150, deadline=None, database=Non
 
 
 def filtered(pieces, **options):
-    markup = MarkupFilter(**options)
+    markup = MarkupFilter([TOOL], **options)
     return "".join(map(markup.feed, pieces)) + markup.end(), markup
 
 
@@ -30,7 +30,7 @@ def filtered(pieces, **options):
 def test_each_family_of_calls_is_parsed_and_typed_by_the_schema(text):
     shown, markup = filtered(f"Looking.{text}")
     assert shown == "Looking."
-    assert [(call.name, call.arguments) for call in markup.calls([TOOL])] == [("ReadFile", {"path": "2024", "page": 2})]
+    assert [(call.name, call.arguments) for call in markup.calls()] == [("ReadFile", {"path": "2024", "page": 2})]
 
 
 @quick
@@ -47,14 +47,14 @@ def test_what_shows_does_not_depend_on_how_the_stream_is_split(blocks, cuts):
     edges = [0, *sorted(cuts), len(text) + 600]
     shown, markup = filtered(text[start:end] for start, end in pairwise(edges))
     assert shown == "".join(block for block in blocks if block not in CALLS.values() and "secret" not in block)
-    assert len(markup.calls([TOOL])) == sum(block in CALLS.values() for block in blocks)
+    assert len(markup.calls()) == sum(block in CALLS.values() for block in blocks)
 
 
 @quick
 @given(st.lists(st.sampled_from([*'{}[]":, \n1', "name", "arguments", "<arg_key>", "<parameter=", "<function=", ">"])))
 def test_any_text_in_a_call_gives_a_call_that_can_be_sent_back(parts):
     shown, markup = filtered(["<tool_call>", *parts])
-    [call] = markup.calls([TOOL])
+    [call] = markup.calls()
     assert shown == ""
     assert isinstance(json.loads(json.dumps(call.arguments)), dict)
 
@@ -85,7 +85,7 @@ def test_a_thought_opened_by_the_prompt_is_hidden():
 
 
 def test_a_broken_call_carries_its_fault():
-    [call] = filtered('<tool_call>{"name": "ReadFile", "arguments": {"path": </tool_call>')[1].calls([TOOL])
+    [call] = filtered('<tool_call>{"name": "ReadFile", "arguments": {"path": </tool_call>')[1].calls()
     assert "not a valid JSON" in call.fault
 
 

@@ -1,33 +1,43 @@
 """A GGUF running in this process."""
 
+import atexit
 import codecs
-import contextlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from threading import Event, Thread
+from threading import Event
 
 from enzyme.models.chat.local import parallel
+from enzyme.models.chat.local.dialects import Dialect, Harmony
+from enzyme.models.chat.local.generation import generate
 from enzyme.models.chat.local.prompt_cache import PromptCache, shared_length
-from enzyme.models.chat.local.sampling import Sampler
+from enzyme.models.chat.local.sampling import Grammar, Sampler
+from enzyme.models.chat.local.saved_states import SavedStates
 from enzyme.models.chat.local.template import ChatTemplate
+from enzyme.models.chat.local.vocabulary import Vocabulary, start_backend
 from enzyme.models.chat.local.weights import Weights
 from enzyme.models.chat.markup import MarkupFilter
 from enzyme.models.chat.protocol import (
+    REASONING_TOKENS,
     ChatModel,
     ContextOverflow,
     Finish,
     Json,
     Message,
-    ModelError,
     Reply,
     ReplyStream,
     ToolSpec,
     Usage,
 )
+from enzyme.models.chat.read_ahead import ReadAhead
+from enzyme.models.chat.repetition import before_loop
 
 DEFAULT_WINDOW = 8192
+READ_AHEAD_BATCH_TOKENS = 32  # on a CPU; a reply or a new aim waits for the batch in progress
+CHECKPOINT_EVERY_TOKENS = 128
+_BARE_CALL_STARTS = ("{", '{"', "{\n")
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,15 +50,23 @@ class _Spoken:
 
 
 class LocalModel(ChatModel):
+    in_process = True
+
     def __init__(self, path: Path, max_context: int | None = None) -> None:
+        start_backend()
         self._weights = Weights(path)
-        self._template = ChatTemplate(self._weights)
+        with ExitStack() as on_failure:
+            on_failure.callback(self._weights.close)
+            self._vocabulary = on_failure.enter_context(closing(Vocabulary(path)))
+            self._template = ChatTemplate(self._vocabulary)
+            on_failure.pop_all()
         self._spoken: _Spoken | None = None
-        self._warming: Thread | None = None
-        self._stop_warming = Event()
+        self._saved: SavedStates | None = None
+        self._read_ahead = ReadAhead()
         self.name = path.stem
-        self.window = min(max_context or DEFAULT_WINDOW, self._weights.trained_window)
-        self.calls_tools = self._template.calls_tools
+        self.window = min(max_context or DEFAULT_WINDOW, self._vocabulary.trained_window or DEFAULT_WINDOW)
+        self.calls_tools = self._template.renderer.calls_tools
+        atexit.register(self._stop_reading_ahead)  # llama.cpp must not be at work while the process is torn down
 
     def reply(
         self,
@@ -60,85 +78,119 @@ class LocalModel(ChatModel):
         stop: Event,
         schema: Json | None = None,
     ) -> ReplyStream:
-        self._settle()
-        prompt = self._prompt(messages, tools)
+        may_call = may_call and bool(tools) and not schema
+        renderer = self._template.renderer
+        skips_thought = bool(schema) or (renderer.is_harmony and not may_call)
+        prompt = self._prompt(messages, tools) + (self._template.skip_to_answer if skips_thought else [])
         if len(prompt) >= self.window:
             raise ContextOverflow(f"The prompt is too long for a window of {self.window} tokens: shorten it.")
-        cached = self._cache.rewind_for(prompt[:-1])
-        special = self._template.special_tokens
-        sampler = Sampler(banned=[] if may_call else [token for token in special if special[token] == "<tool_call>"])
-        markup = MarkupFilter(thinking=self._template.opens_thought)
-        decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
-        self._read_fixed_part(messages, tools, prompt, stop)
+        dialect = Harmony(in_answer=skips_thought) if renderer.is_harmony else Dialect()
+        markup = MarkupFilter(tools, thinking=renderer.opens_thought and not skips_thought, verbatim=bool(schema))
 
-        written: list[int] = []
-        unread = prompt[len(self._cache.tokens) :]
-        finish: Finish = "length"
-        while len(written) < min(max_tokens, self.window - len(prompt)):
-            if not self._cache.extend(unread, stop):
-                finish = "cancelled"
-                break
-            token = sampler.choose(self._cache.context.logits(-1))
-            if self._weights.ends_reply(token):
-                finish = "stop"
-                break
-            written.append(token)
-            unread = [token]
-            hidden = token in special and special[token].startswith(("<|", "<｜"))
-            if not hidden and (text := markup.feed(decoder.decode(self._weights.piece(token)))):
-                yield text
-        if text := markup.end():
-            yield text
+        with self._read_ahead.paused(), ExitStack() as stack:
+            grammar = stack.enter_context(closing(Grammar(self._vocabulary, schema))) if schema else None
+            sampler = Sampler(grammar) if may_call or schema else self._sampler_without_calls(tools)
+            evaluated_before = self._cache.evaluated
+            self._prepare(messages, tools, prompt[:-1], stop)
+            cached = len(self._cache.tokens) - (self._cache.evaluated - evaluated_before)
+            tokens = generate(self._cache, prompt, sampler, self.window, stop)
+            written, finish = yield from self._write(tokens, dialect, markup, max_tokens, stop)
 
-        calls = tuple(markup.calls(tools)) if finish == "stop" else ()
-        message = Message("assistant", markup.text.rstrip(), calls)
-        self._spoken = _Spoken([*messages, message], list(tools), prompt + written)
+        text = (before_loop(markup.text) if finish == "looping" else None) or markup.text
+        calls = tuple(markup.calls()) if finish == "stop" else ()
+        message = Message("assistant", text.rstrip(), calls)
+        self._spoken = None if finish == "looping" else _Spoken([*messages, message], list(tools), prompt + written)
         yield Reply(message, finish, Usage(1, len(prompt), cached, len(written)))
 
     def write_json(
         self, system: str, prompts: Iterable[str], schema: Json, max_tokens: int
     ) -> Iterator[tuple[int, str]]:
-        self._settle()
-        return parallel.write_json(self._weights, self._template, system, prompts, schema, max_tokens)
+        with self._read_ahead.paused():
+            writer = parallel.Writer(self._weights, self._vocabulary, self._template, system)
+            yield from writer.write_json(prompts, schema, max_tokens)
 
     def warm(self, messages: Sequence[Message], tools: Sequence[ToolSpec], user_start: str = "") -> None:
-        def evaluate() -> None:
-            with contextlib.suppress(ModelError):  # the next reply meets the same failure, and reports it
-                opening = self._opening(messages, tools)[: self.window - 1]
-                self._cache.rewind_for(opening)
-                self._read_fixed_part(messages, tools, opening, self._stop_warming)
-                if self._cache.extend(opening[len(self._cache.tokens) :], self._stop_warming):
-                    self._cache.checkpoint()
+        messages, tools = list(messages), list(tools)
+        batch_size = None if self._weights.on_gpu else READ_AHEAD_BATCH_TOKENS
 
-        self._settle()
-        messages = list(messages)
-        self._warming = Thread(target=evaluate, daemon=True)
-        self._warming.start()
+        def read(outdated: Event) -> None:
+            cache, target = self._cache, self._opening(messages, tools, user_start)[: self.window - 1]
+            if shared_length(cache.tokens, target) == len(target):
+                return
+            self._prepare(messages, tools, target, outdated)
+            turn_start = shared_length(self._opening(messages, tools), target)
+            for end in [*range(turn_start, len(target), CHECKPOINT_EVERY_TOKENS), len(target)]:
+                if end > len(cache.tokens) and cache.extend(target[len(cache.tokens) : end], outdated, batch_size):
+                    cache.checkpoint(is_landmark=end == turn_start)
+
+        self._read_ahead.aim(read)
+
+    def keep_state_in(self, folder: Path | None) -> None:
+        self._saved = SavedStates(folder, self._weights.fingerprint) if folder else None
+
+    def purge_state(self) -> None:
+        with self._read_ahead.paused():
+            if self._saved:
+                self._saved.purge()
 
     def count_prompt(self, messages: Sequence[Message], tools: Sequence[ToolSpec]) -> int:
         awaits_user = messages[-1].role in ("system", "assistant")
         return len(self._prompt([*messages, Message("user", "?")] if awaits_user else messages, tools))
 
     def count_text(self, text: str) -> int:
-        return len(self._weights.tokenize(self._template.defuse(text)))
+        return len(self._vocabulary.tokenize(self._template.renderer.defuse(text)))
 
     def close(self) -> None:
-        self._settle()
+        atexit.unregister(self._stop_reading_ahead)
+        self._weights.cancel_loading()
+        self._stop_reading_ahead()
+        if self._saved:
+            self._saved.wait()
         if cache := self.__dict__.pop("_cache", None):
             cache.context.close()
         self._weights.close()
+        self._vocabulary.close()
 
     @cached_property
     def _cache(self) -> PromptCache:
         return PromptCache(self._weights, self.window)
 
-    def _settle(self) -> None:
-        """End the warm-up at its next batch. What it has evaluated stays in the cache."""
-        if self._warming:
-            self._stop_warming.set()
-            self._warming.join()
-            self._warming = None
-        self._stop_warming.clear()
+    def _stop_reading_ahead(self) -> None:
+        with self._read_ahead.paused():
+            pass
+
+    def _sampler_without_calls(self, tools: Sequence[ToolSpec]) -> Sampler:
+        """A model that is denied the token that opens a call tends to write the call's JSON without it."""
+        starts = [self._vocabulary.tokenize(start)[0] for start in _BARE_CALL_STARTS] if tools else []
+        return Sampler(banned=self._template.call_openers, banned_first=starts)
+
+    def _write(
+        self, tokens: Iterator[int], dialect: Dialect, markup: MarkupFilter, max_tokens: int, stop: Event
+    ) -> Generator[str, None, tuple[list[int], Finish]]:
+        """Yields the visible text. Reasoning has an allowance of its own, apart from `max_tokens`."""
+        special = self._vocabulary.special_tokens
+        decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+        written: list[int] = []
+        reasoning_tokens = 0
+        finish: Finish | None = None
+        for token in tokens:
+            if self._vocabulary.ends_reply(token):
+                finish = "stop"
+                break
+            written.append(token)
+            piece = decoder.decode(self._vocabulary.piece(token))
+            if text := markup.feed(dialect.special(piece) if token in special else dialect.text(piece)):
+                yield text
+                if before_loop(markup.text):
+                    finish = "looping"
+                    break
+            if markup.is_in_thought:
+                reasoning_tokens += 1
+            if stop.is_set() or len(written) - min(reasoning_tokens, REASONING_TOKENS) >= max_tokens:
+                break
+        if text := markup.end():
+            yield text
+        return written, finish or ("cancelled" if stop.is_set() else "length")
 
     def _prompt(self, messages: Sequence[Message], tools: Sequence[ToolSpec]) -> list[int]:
         """Extends the tokens already spoken, because templates rewrite past replies, which would lose the cache."""
@@ -150,16 +202,14 @@ class LocalModel(ChatModel):
                 return spoken.tokens + ending
         return self._template.prompt(messages, offered)
 
-    def _opening(self, messages: Sequence[Message], tools: Sequence[ToolSpec]) -> list[int]:
-        """The tokens that start every prompt made of `messages` and a user's turn."""
-        one, other = (self._prompt([*messages, Message("user", text)], tools) for text in ("A", "1"))
-        return one[: shared_length(one, other) - 1]  # the last could merge with the user's first
+    def _opening(self, messages: Sequence[Message], tools: Sequence[ToolSpec], user_start: str = "") -> list[int]:
+        """The tokens that start every prompt made of `messages` and a user's turn that begins with `user_start`."""
+        one, other = (self._prompt([*messages, Message("user", user_start + text)], tools) for text in ("A", "1"))
+        return one[: max(shared_length(one, other) - 1, 0)]  # the last could merge with what follows
 
-    def _read_fixed_part(
-        self, messages: Sequence[Message], tools: Sequence[ToolSpec], prompt: list[int], stop: Event
-    ) -> None:
-        """Checkpoint a recurrent model after the system message, where a new or compacted chat resumes."""
-        if self._weights.is_recurrent and messages[0].role == "system":
-            fixed = prompt[len(self._cache.tokens) : shared_length(self._opening(messages[:1], tools), prompt)]
-            if fixed and self._cache.extend(fixed, stop):
-                self._cache.checkpoint()
+    def _prepare(self, messages: Sequence[Message], tools: Sequence[ToolSpec], prompt: list[int], stop: Event) -> None:
+        """Leave in the cache only a start of `prompt`, which reaches at least to the end of the system message."""
+        self._cache.rewind_for(prompt)
+        if messages and messages[0].role == "system":
+            fixed = prompt[: shared_length(self._opening(messages[:1], tools), prompt)]
+            self._cache.read_fixed(fixed, self._saved, stop)

@@ -1,28 +1,32 @@
-"""Choosing the next token."""
+"""Logits in, the next token out."""
 
 import ctypes
+import json
 from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
 import llama_cpp as llama
 import numpy as np
+from llama_cpp.llama_grammar import json_schema_to_gbnf
 from numpy.typing import NDArray
 
-from enzyme.models.chat.local.weights import Weights
-from enzyme.models.chat.protocol import REPEAT_PENALTY, SEED, TEMPERATURE, ModelError
+from enzyme.models.chat.local.vocabulary import Vocabulary
+from enzyme.models.chat.protocol import REPEAT_PENALTY, TEMPERATURE, Json, ModelError
 
-CANDIDATES = 40
-REPEAT_SPAN = 64
+TOP_K = 40
+REPEAT_SPAN_TOKENS = 64
+SEED = 1
 
 _TOKEN_DATA = np.dtype([("id", np.int32), ("logit", np.float32), ("p", np.float32)])
 
 
 class Grammar:
-    """Where one reply has got to in a GBNF grammar."""
+    """Where one reply has got to in the GBNF grammar of a JSON schema."""
 
-    def __init__(self, weights: Weights, rules: str) -> None:
-        self._handle: Any = llama.llama_sampler_init_grammar(weights.vocabulary, rules.encode(), b"root")
+    def __init__(self, vocabulary: Vocabulary, schema: Json) -> None:
+        rules = json_schema_to_gbnf(json.dumps(schema), prop_order=list(schema.get("properties", ())))
+        self._handle: Any = llama.llama_sampler_init_grammar(vocabulary.handle, rules.encode(), b"root")
         if not self._handle:
             raise ModelError("llama.cpp cannot turn the JSON schema into a grammar: simplify the schema.")
 
@@ -44,26 +48,44 @@ class Grammar:
 
 
 class Sampler:
-    """For one reply. The same logits give the same tokens."""
+    """Greedy decoding, for one reply."""
 
-    def __init__(self, grammar: Grammar | None = None, banned: Sequence[int] = ()) -> None:
+    def __init__(
+        self, grammar: Grammar | None = None, banned: Sequence[int] = (), banned_first: Sequence[int] = ()
+    ) -> None:
         self._grammar = grammar
         self._banned = list(banned)
-        self._random = np.random.default_rng(SEED)
-        self._recent: deque[int] = deque(maxlen=REPEAT_SPAN)
+        self._banned_now = [*banned, *banned_first]
 
     def choose(self, logits: NDArray[np.float32]) -> int:
-        logits[self._banned] = -np.inf
-        tokens = np.argpartition(logits, -CANDIDATES)[-CANDIDATES:]
+        logits[self._banned_now] = -np.inf
+        self._banned_now = self._banned
+        tokens = np.argpartition(logits, -TOP_K)[-TOP_K:]
         if self._grammar:
             # Checking a whole vocabulary costs more than evaluating a token, so it is the last resort.
             tokens = self._grammar.allowed(tokens)
             tokens = tokens if len(tokens) else self._grammar.allowed(np.arange(len(logits)))
-        scores = logits[tokens]
-        repeated = np.isin(tokens, self._recent)
-        scores[repeated] = np.minimum(scores[repeated] / REPEAT_PENALTY, scores[repeated] * REPEAT_PENALTY)
-        token = int(tokens[np.argmax(scores / TEMPERATURE + self._random.gumbel(size=len(tokens)))])
-        self._recent.append(token)
+        token = self._pick(tokens, logits[tokens])
         if self._grammar:
             self._grammar.accept(token)
+        return token
+
+    def _pick(self, tokens: NDArray[np.intp], scores: NDArray[np.float32]) -> int:
+        return int(tokens[np.argmax(scores)])
+
+
+class VariedSampler(Sampler):
+    """Seeded top-k sampling with a repeat penalty, for a list whose items should differ from each other."""
+
+    def __init__(self, grammar: Grammar) -> None:
+        super().__init__(grammar)
+        self._random = np.random.default_rng(SEED)
+        self._recent: deque[int] = deque(maxlen=REPEAT_SPAN_TOKENS)
+
+    def _pick(self, tokens: NDArray[np.intp], scores: NDArray[np.float32]) -> int:
+        penalised = np.where(scores > 0, scores / REPEAT_PENALTY, scores * REPEAT_PENALTY)
+        scores = np.where(np.isin(tokens, self._recent), penalised, scores)
+        noise = self._random.gumbel(size=len(tokens))  # the Gumbel-max trick samples from the softmax
+        token = int(tokens[np.argmax(scores / TEMPERATURE + noise)])
+        self._recent.append(token)
         return token
