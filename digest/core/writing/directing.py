@@ -1,0 +1,122 @@
+"""A request to write in; out, the write, done by code as far as it can be, and an account of it."""
+
+import re
+from dataclasses import replace
+
+from digest.core.tools import ToolError
+from digest.core.writing.adding import add
+from digest.core.writing.drafting import create, refers_back
+from digest.core.writing.editing import edit
+from digest.core.writing.job import Job, Outcome, Undirected
+from digest.core.writing.note import Note
+from digest.core.writing.requests import Request, later_orders, read_request
+from digest.core.writing.targets import Target, destination, searched_target, subject, target_of, within_section
+from digest.core.writing.ticking import tick
+from digest.core.writing.words import stems
+from enzyme import EnzymeError
+from enzyme.models.chat import ModelError
+
+NOTHING_WRITTEN = "Nothing was written."
+MOST_ORDERS = 5  # in one prompt
+
+
+def direct(job: Job, request: Request) -> Outcome | None:
+    """None if the model must work it out with its tools."""
+    reports: list[str] = []
+    for order in _orders(job, request):
+        writes_before = len(job.written)
+        try:
+            reports.append(_carry_out(job, order, follows_a_write=bool(reports)))
+        except Undirected:
+            if not reports:
+                return None
+            reports.append(f"Nothing was written for this: {order.text}")
+            break
+        except EnzymeError as refusal:
+            reports += [f"Changed {path}." for path in job.written[writes_before:]]
+            if isinstance(refusal, ModelError) and not reports:
+                raise ModelError(f"{NOTHING_WRITTEN} {refusal}") from None
+            reports.append(f"{'Nothing more was written.' if reports else NOTHING_WRITTEN} {refusal}")
+            break
+    return Outcome("\n\n".join(reports), job.usage, "cancelled" if job.stop.is_set() else "stop", job.excerpts)
+
+
+def _orders(job: Job, request: Request) -> list[Request]:
+    """One for each order in the prompt. In "add a task to call Dana and fix the gutter", the fixing is not one."""
+    orders = [request]
+    while len(orders) < MOST_ORDERS and orders[-1].action != "create":
+        pairs = ((read_request(head), read_request(tail)) for head, tail in later_orders(orders[-1]))
+        pair = next(([one, two] for one, two in pairs if one and two and _stand_apart(job, one, two)), None)
+        if pair is None:
+            break
+        orders[-1:] = pair
+    return orders
+
+
+def _stand_apart(job: Job, first: Request, second: Request) -> bool:
+    if first.action != "add":
+        return subject(job, first) is not None
+    named = destination(job, second) if second.action == "add" else subject(job, second)
+    return destination(job, first) is not None and named is not None and bool(named.preposition)
+
+
+def _carry_out(job: Job, request: Request, *, follows_a_write: bool) -> str:
+    if follows_a_write and not (destination if request.action == "add" else subject)(job, request):
+        request = replace(request, lead=f"In [[{job.written[-1]}]]")
+    match request.action:
+        case "create":
+            return _create_or_add(job, request)
+        case "add":
+            return _create_or_add(job, request) if request.verb == "write" else add(job, request)
+        case "tick" | "untick":
+            return tick(job, request)
+    target = _target(job, request)
+    if not stems(f"{target.words} {request.dictated}") and not target.section and not request.lead:
+        if request.action in ("remove", "move"):
+            raise ToolError("digest does not delete, move or rename notes.")
+        if request.action == "change":
+            raise ToolError(f"The request does not say what to change in {target.note.path}.")
+    if request.action == "move" and re.match(r"(?i)(to|into|as)\b", target.words):
+        raise ToolError("digest does not delete, move or rename notes.")
+    return edit(job, request, target)
+
+
+def _create_or_add(job: Job, request: Request) -> str:
+    """To save or write into a note that exists is to add to it. To draft with no note in view is only to reply."""
+    place = destination(job, request)
+    exists = place is not None and (place.path is not None or place.kind != "link")
+    says_note = re.search(r"(?i)\b(note|page|file|draft)\b|\.md\b", request.rest)
+    is_new = request.action == "create" and says_note and not (place and place.is_certain and refers_back(request.rest))
+    if exists and not is_new and request.verb in ("write", "save", "store") and _is_a_place(request, place.is_certain):
+        return add(job, request)
+    if request.action == "add" and not place:
+        return add(job, request)
+    keeps = request.verb in ("save", "store") and (refers_back(request.rest) or request.dictated)
+    if says_note or keeps or (place and not exists) or re.search(r"(?i)\b(called|named|titled)\b", request.rest):
+        return create(job, request)
+    raise Undirected
+
+
+def _is_a_place(request: Request, is_certain: bool) -> bool:
+    """In "write an email to Dana", Dana is a person, though she has a note."""
+    is_message = re.search(r"(?i)\b(e-?mail|letter|message|reply|card)\b.*\bto\b", request.rest)
+    return not is_message and (is_certain or request.verb != "write" or not re.search(r"(?i)\bon\b", request.rest))
+
+
+def _target(job: Job, request: Request) -> Target:
+    if mention := subject(job, request):
+        is_loose = not (mention.is_certain or mention.preposition)
+        if request.verb in ("give", "make", "turn") and is_loose and mention.start and not request.lead:
+            raise Undirected
+        target = target_of(job, request, mention)
+        if request.verb == "give" and stems(target.words).isdisjoint(stems(" ".join(target.note.properties))):
+            raise Undirected  # "give three ideas for Roof" asks for a reply
+        return target
+    if request.verb in ("give", "make", "turn") or request.action in ("rewrite", "move"):
+        raise Undirected  # "make it shorter" is about the last answer
+    exchanges = job.context.transcript.exchanges
+    if job.written and exchanges and job.written[-1] in exchanges[-1].answer.partition("\n")[0]:
+        just_written = Note.load(job.files, job.written[-1])
+        if stems(request.rest) & stems(just_written.text):
+            return within_section(just_written, request.rest)
+    return searched_target(job, request)
