@@ -5,6 +5,7 @@ from datetime import date
 from typing import Literal, NamedTuple
 
 ValueKind = Literal["text", "number", "date", "checkbox", "link"]
+ELISION = "[…]"  # stands for text that is left out
 
 
 class Passage(NamedTuple):
@@ -16,6 +17,7 @@ class Passage(NamedTuple):
     opens: str = ""  # the headings directly above, for the first passage of a section
     shown: str = ""  # as the user wrote it, less comments; empty if that is `text`, which is what gets embedded
     context: str = ""  # what it needs above it to make sense: its table's header, or its list item's parents
+    levels: int = 0  # bit n is set if a heading of level n opens here
 
 
 class Link(NamedTuple):

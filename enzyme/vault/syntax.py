@@ -1,6 +1,7 @@
 """Obsidian's small syntaxes, wherever they appear: tags, link targets, and text not meant for reading."""
 
 import re
+import string
 import unicodedata
 from urllib.parse import unquote
 
@@ -13,14 +14,20 @@ _INLINE_TAG = re.compile(rf"(?<=\s)#({_TAG_BODY})")
 PROPERTY_LINK = re.compile(r"!?\[\[([^\[\]|]+)(?:\|([^\[\]]*))?\]\]|!?\[([^\[\]]*)\]\(<?([^()<>\[]+)>?\)")
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)
+_PICTURE = re.compile(r"\.(png|jpe?g|gif|bmp|svg|webp|avif|heic|tiff?|ico)$", re.IGNORECASE)
 _ATTACHMENT = re.compile(
-    r"\.(png|jpe?g|gif|bmp|svg|webp|avif|heic|tiff?|ico|mp[34]|wav|m4[av]|og[gv]|opus|flac|3gp|webm|mov|mkv|avi|pdf"
+    rf"{_PICTURE.pattern}|\.(mp[34]|wav|m4[av]|og[gv]|opus|flac|3gp|webm|mov|mkv|avi|pdf"
     r"|base|docx?|xlsx?|pptx?|od[tsp]|epub|csv|zip|txt|html?|css|json)$",
     re.IGNORECASE,
 )
+BLOCK_ID = re.compile(r"(?<!\S)\^[A-Za-z0-9-]+$", re.MULTILINE)
 _NOTION_ID = re.compile(r"(?<=\S) [0-9a-f]{32}$")
 URL = re.compile(r"(?:\b[a-z]{2,16}://|\bwww\.|\bdata:[a-z]+/)[!#-;=?-~]*[\w/=#]", re.ASCII | re.IGNORECASE)
 _PAYLOAD = re.compile(r"(?<![\w+/=])[A-Za-z0-9+/=]{200,}|(?:^[A-Za-z0-9+/=]{60,}\n){3,}[A-Za-z0-9+/=]*$", re.MULTILINE)
+_SHORTEST_PAYLOAD = 180  # characters
+_BASE64 = (string.ascii_letters + string.digits + "+/=").encode()
+_BASE64_AS_A = bytes.maketrans(_BASE64, b"A" * len(_BASE64))
+_BASE64_LINE = b"A" * 60
 
 
 def as_tag(word: str) -> str | None:
@@ -60,6 +67,17 @@ def wikilink_label(destination: str) -> str:
     return " > ".join(part for part in (name, fragment) if part and part[0] != "^")
 
 
+def is_picture(target: str) -> bool:
+    return bool(_PICTURE.search(target))
+
+
+def without_block_ids(text: str) -> str:
+    if "^" not in text:
+        return text
+    lines = (BLOCK_ID.sub("", line).rstrip() for line in text.split("\n"))
+    return "\n".join(filter(None, lines))
+
+
 def without_notion_id(name: str) -> str:
     """Notion's export ends each file's name with 32 hexadecimal digits."""
     return _NOTION_ID.sub("", name) if len(name) > 33 else name
@@ -67,8 +85,12 @@ def without_notion_id(name: str) -> str:
 
 def without_payloads(text: str) -> str:
     """Drop encoded data, keeping the line count."""
-    return _PAYLOAD.sub(lambda match: "\n" * match[0].count("\n"), text) if len(text) >= 180 else text
+    if len(text) < _SHORTEST_PAYLOAD or _BASE64_LINE not in text.encode(errors="replace").translate(_BASE64_AS_A):
+        return text  # the usual case, and many times faster than the pattern
+    return _PAYLOAD.sub(lambda match: "\n" * match[0].count("\n"), text)
 
 
 def without_urls(text: str) -> str:
-    return URL.sub("", text) if "/" in text or "www." in text else text
+    if "://" in text or "www." in (folded := text.lower()) or "data:" in folded:
+        return URL.sub("", text)
+    return text

@@ -14,6 +14,8 @@ from enzyme.vault.readers.markdown.lines import BlockBuilder
 from enzyme.vault.readers.markdown.outline import Outline
 
 _EMPHASIS_WIDTHS = {"Emphasis": 1, "Strong": 2}
+# Obsidian embeds videos and posts with the syntax of pictures. Their addresses are worth showing; a picture's is not.
+_REMOTE_PICTURE = re.compile(r"data:|https?://(?!(?:\w+\.)?(?:youtube\.com|youtu\.be|vimeo\.com|twitter\.com|x\.com)/)")
 _HTML_MARKUP = re.compile(r"<(script|style|svg)\b(?:(?!<\1).)*?</\1\s*>|</?[a-z!?][^<>]*>", re.DOTALL | re.IGNORECASE)
 _HTML_ADDRESS = re.compile(r"""<(?:a|iframe)\s(?:[^<>]*?\s)?(?:href|src)=["']?([a-z]+:[^\s"'<>]+)""", re.IGNORECASE)
 
@@ -21,7 +23,7 @@ _HTML_ADDRESS = re.compile(r"""<(?:a|iframe)\s(?:[^<>]*?\s)?(?:href|src)=["']?([
 class _OpenLink(NamedTuple):
     closer: str  # what ends it, as written
     is_muted: bool  # its own text is no part of the cleaned text: an address, or a picture's caption
-    is_written: bool  # its own text has been written already
+    is_unwritten: bool  # its own text is no part of the written form either
 
 
 class _RawBlock(NamedTuple):
@@ -144,9 +146,9 @@ class Markdown:
             self._show(value, f"`{value}`", start)
             self._prose[start:end] = b" " * (end - start)
         elif kind in ("Code", "InlineMath", "DisplayMath"):  # a stray backtick in a comment must not hide its end
-            for part in self.comments.split(value if kind == "Code" else f"${value}$", start, end):
-                if part.shown:
-                    self._show(part.text, part.text, start)
+            for part, shown, _ in self.comments.split(value if kind == "Code" else f"${value}$", start, end):
+                if shown:
+                    self._show(part, part, start)
 
     def _text(self, text: str, start: int, end: int) -> None:
         is_escaped = self.source[start - 1 : start] == b"\\"
@@ -156,7 +158,7 @@ class Markdown:
         for part, shown, counts in self.comments.split(text, start, end):
             if counts and "#" in part and not self._open_links:
                 (self.tags if shown else self.commented_tags).update(syntax.tags_in(lead + part))
-            if shown:
+            if shown and part:
                 self._show(part, part, start)
             lead = " "
         self._may_start_tag = text[-1:].isspace()
@@ -174,6 +176,8 @@ class Markdown:
         is_muted = is_attachment or bool(self._open_links and self._open_links[-1].is_muted)
         if kind in ("Autolink", "Email"):
             opened = _OpenLink("", is_muted or kind == "Autolink", False)
+        elif is_attachment and _REMOTE_PICTURE.match(destination):
+            opened = _OpenLink("", True, True)
         elif not is_wikilink:
             self._markup(bang + "[", start)
             opened = _OpenLink("]()" if destination.startswith("data:") else f"]({destination})", is_muted, False)
@@ -192,8 +196,11 @@ class Markdown:
         is_fenced = raw.kind.startswith("fence")
         if raw.kind == "html" or (raw.kind == "indented" and self.comments.is_open):
             parts = self.comments.split(text, raw.start, end)
-            shown = "".join(part.text if part.shown else "\n" * part.text.count("\n") for part in parts)
-            text, written = _html_text(shown, keeps_addresses=False), _html_text(shown, keeps_addresses=True)
+            shown = "".join(part if is_shown else "\n" * part.count("\n") for part, is_shown, _ in parts)
+            if not shown.strip():
+                return
+            text = _html_text(shown, keeps_addresses=False)
+            written = _html_text(shown, keeps_addresses=True) if _HTML_ADDRESS.search(shown) else text
         elif self.comments.is_open or raw.kind == "fence compressed-json":
             return
         else:
@@ -207,7 +214,7 @@ class Markdown:
     def _show(self, cleaned: str, written: str, start: int) -> None:
         if self._open_links:
             link = self._open_links[-1]
-            cleaned, written = "" if link.is_muted else cleaned, "" if link.is_written else written
+            cleaned, written = "" if link.is_muted else cleaned, "" if link.is_unwritten else written
         self._block.add(self._line_at(start), cleaned, written)
 
     def _markup(self, markup: str, start: int) -> None:
@@ -215,7 +222,8 @@ class Markdown:
             self._show("", without_comments(markup), start)
 
     def _close_block(self) -> None:
-        self._outline.add(self._block.finish())
+        if self._block.kind != "prose" or not self._block.is_empty:
+            self._outline.add(self._block.finish())
         self._may_start_tag = True
 
     def _line_at(self, offset: int) -> int:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import NamedTuple
 
 _CLOSERS = {"%%": "%%", "<!--": "-->", "<%": "%>"}
 _OPENER = re.compile("|".join(_CLOSERS))
@@ -15,10 +14,8 @@ def without_comments(value: str) -> str:
     return WHOLE_COMMENT.sub("", value) if "%" in value or "<" in value else value
 
 
-class Part(NamedTuple):
-    text: str
-    shown: bool
-    counts: bool  # whether its tags and links do: Obsidian counts those inside %%
+# A piece of text, whether it is shown, and whether its tags and links count: Obsidian counts those inside %%.
+Part = tuple[str, bool, bool]
 
 
 class Comments:
@@ -27,11 +24,8 @@ class Comments:
     def __init__(self, source: bytes, code_spans: Callable[[], Iterable[tuple[int, int]]]) -> None:
         self._source, self._code_spans = source, code_spans
         self._closer = ""
+        self.is_open = False
         self.spans: list[tuple[int, int]] = []  # of the comments so far, in the source; an open one runs to its end
-
-    @property
-    def is_open(self) -> bool:
-        return bool(self._closer)
 
     @property
     def counts(self) -> bool:
@@ -48,27 +42,29 @@ class Comments:
     def split(self, text: str, start: int, end: int) -> list[Part]:
         """Cut `text`, which stands at these byte offsets, at its comment marks."""
         if not self._closer and "%" not in text and "<" not in text:
-            return [Part(text, True, True)]
-        parts = []
+            return [(text, True, True)]
+        parts: list[Part] = []
         position, offset = 0, start
         while True:
             if self._closer:
                 stop = text.find(self._closer, position)
-                parts.append(Part(text[position : stop if stop >= 0 else None], False, self.counts))
+                parts.append((text[position : stop if stop >= 0 else None], False, self.counts))
                 if stop < 0:
                     return parts
                 found = self._source.find(self._closer.encode(), offset, end)
                 offset = found + len(self._closer) if found >= 0 else end  # it may be spelled with entities
                 self.spans[-1] = (self.spans[-1][0], offset)
                 position, self._closer = stop + len(self._closer), ""
+                self.is_open = False
             opener = self._next_opener(text, position, start, end)
-            parts.append(Part(text[position : opener.start() if opener else None], True, True))
+            parts.append((text[position : opener.start() if opener else None], True, True))
             if not opener:
                 return parts
             found = self._source.find(opener[0].encode(), offset, end)
             self.spans.append((max(found, offset), len(self._source)))
             offset = max(found + len(opener[0]), offset)
             position, self._closer = opener.end(), _CLOSERS[opener[0]]
+            self.is_open = True
 
     def _next_opener(self, text: str, position: int, start: int, end: int) -> re.Match[str] | None:
         """A mark that never closes is ordinary text, unless it is a comment's and starts a line."""

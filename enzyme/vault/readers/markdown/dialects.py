@@ -16,7 +16,7 @@ def logseq_entries(blocks: list[Block]) -> list[Entry]:
     if not blocks or blocks[0].kind == "code":
         return []
     entries = []
-    for number, line in blocks[0].written or blocks[0].lines:
+    for number, line in blocks[0].as_written:
         fields = fields_in(line)
         if not fields or not line.endswith(fields[0][1]):
             break
@@ -36,7 +36,7 @@ def notion_entries(blocks: list[Block], has_notion_name: bool) -> list[Entry]:
     if len(blocks) < 2 or blocks[0].level != 1 or blocks[1].kind != "prose":
         return []
     entries = []
-    for number, line in blocks[1].written or blocks[1].lines:
+    for number, line in blocks[1].as_written:
         match = _NOTION_PROPERTY.fullmatch(line)
         if not match:
             return []

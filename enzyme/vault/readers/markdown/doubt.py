@@ -16,6 +16,7 @@ _CJK = r"\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 # Where a tag may have been meant to end: at punctuation or an emoji, or where a script with no spaces begins.
 _SHORTER = (re.compile(r"[\w/-]+"), re.compile(rf"[^{_CJK}]+"))
 
+_TAGS_WORD = re.compile(r"tags?[\W_]{0,2}[ \t]*:")  # a quick test for the next
 _TAGS_KEY = re.compile(r"""(?:^[ \t>*_-]*+|[{,\[(] *+)["']?tags?["'*_]{0,2}[ \t]*::?(.*)""", re.MULTILINE | re.I)
 _OPEN_ENDED = re.compile(r"[ \t*_]*+(?:[#&|>].*|\[[^\]]*|.*,)?[ \t]*")
 # Indented lines, list items, and the lines that a merge conflict or a YAML comment puts among them.
@@ -24,9 +25,9 @@ _CONTINUATION = re.compile(r"(?:\n(?:[ \t]+\S.*|- .*|[<=>|]{7}.*|#.*(?=\n *- )|[
 
 def possible_tags(source: str) -> set[str]:
     words = set(_listed(source))
-    if "#" in source or "＃" in source:
-        words.update(_BRACKETED_TAG.findall(source))
-        for hashtags in _HASHTAGS.findall(syntax.without_urls(_FRAGMENT.sub(" ", source))):
+    if marked := "\n".join([line for line in source.split("\n") if "#" in line or "＃" in line]):
+        words.update(_BRACKETED_TAG.findall(marked))
+        for hashtags in _HASHTAGS.findall(syntax.without_urls(_FRAGMENT.sub(" ", marked))):
             words.update(re.split("[#＃]", hashtags))
     words.update([start[0] for word in words for pattern in _SHORTER if (start := pattern.match(word))])
     words.update([word.strip("_-") for word in words])  # _#private_
@@ -36,7 +37,7 @@ def possible_tags(source: str) -> set[str]:
 def _listed(source: str) -> Iterator[str]:
     """The words after `tags:`, in frontmatter that is broken or misplaced, or in a field in the body."""
     position = 0
-    if "tag" not in source.lower():
+    if not _TAGS_WORD.search(source.lower()):
         return
     while key := _TAGS_KEY.search(source, position):
         position = key.end()

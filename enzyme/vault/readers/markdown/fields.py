@@ -2,6 +2,8 @@
 
 import re
 
+from enzyme.vault.syntax import without_block_ids
+
 _KEY = r"[*_~]{0,3}(?P<key>[^\s\[\]()*_~`:|.,;!?\"'<>=][^\[\]()*~`:|.,;!?\"<>=]{0,60}?)[*_~]{0,3} ?::[*_]{0,3}"
 _BRACKETED = re.compile(r"(?<![\[\]])[\[(] ?" + _KEY)
 _WHOLE_LINE = re.compile(r" *(?:(?:-|\d+\.) )?" + _KEY)
@@ -14,6 +16,7 @@ def fields_in(line: str) -> list[tuple[str, str]]:
     """Each key with its value's text."""
     if "::" not in line:
         return []
+    line = without_block_ids(line)
     prose = _CODE_SPAN.sub(lambda code: "`" * len(code[0]), line)
     fields = []
     position = 0

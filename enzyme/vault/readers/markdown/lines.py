@@ -8,10 +8,9 @@ from enzyme.vault import syntax
 
 SPACER = "\u2060"  # put into the source to steer the parser, and taken out here
 
-_BLOCK_ID = re.compile(r"(?<!\S)\^[A-Za-z0-9-]+$", re.MULTILINE)
 _CALLOUT_TYPE = r"^\[![\w-]+(?:\|[^\]\n]*)?\][+-]?"
 _HIGHLIGHT = r"(?<![!-~])==([^=\s][^=]*+)(?<!\s)=="
-_DECORATION = re.compile(f"{_CALLOUT_TYPE}|{_BLOCK_ID.pattern}|{_HIGHLIGHT}", re.MULTILINE)
+_DECORATION = re.compile(f"{_CALLOUT_TYPE}|{syntax.BLOCK_ID.pattern}|{_HIGHLIGHT}", re.MULTILINE)
 # What Logseq writes for its own use: a block's identity and state, and its clock.
 _BOOKKEEPING = re.compile(
     r"^(?:id:: [0-9a-f-]{36}|collapsed:: (?:true|false)|(?:logseq\.[\w.-]+|background-color|card-[a-z-]+):: .*"
@@ -31,6 +30,10 @@ class Block(NamedTuple):
     written: Sequence[Line] = ()  # the same lines with their links and marks, less comments; empty if none differs
     context: tuple[str, ...] = ()  # its table's header, or the list items that it stands under
     series: int = 0  # shared by the blocks of one list or table
+
+    @property
+    def as_written(self) -> Sequence[Line]:
+        return self.written or self.lines
 
 
 class BlockBuilder:
@@ -89,7 +92,7 @@ class BlockBuilder:
         if self.kind != "code":
             cleaned = syntax.without_urls(cleaned)
             if "^" in cleaned or "==" in cleaned or "[!" in cleaned:
-                cleaned, written = _DECORATION.sub(r"\1", cleaned), _BLOCK_ID.sub("", written)
+                cleaned = _DECORATION.sub(r"\1", cleaned)
             if "::" in cleaned or ":LOGBOOK:" in cleaned:
                 cleaned, written = _BOOKKEEPING.sub("", cleaned), _BOOKKEEPING.sub("", written)
         lines = self._numbered(self._cleaned, cleaned)

@@ -37,7 +37,7 @@ def read_markdown(note: Note, text: str) -> None:
 
 def add_markdown(note: Note, markdown: Markdown, only_line: int = 0, read_lines: set[int] | None = None) -> None:
     """`only_line` places all of it on one line of the file. The fields on `read_lines` have been taken already."""
-    passages, links, tasks = cut_passages([it for it in markdown.blocks if it.lines]), markdown.links, markdown.tasks
+    passages, links, tasks = cut_passages(markdown.blocks), markdown.links, markdown.tasks
     fields = _inline_fields(markdown, read_lines or set())
     if only_line:
         passages = [passage._replace(line_start=only_line, line_end=only_line) for passage in passages]
@@ -63,7 +63,7 @@ def _inline_fields(markdown: Markdown, read_lines: set[int]) -> list[Property]:
     task_lines = {task.line for task in markdown.tasks}
     properties = []
     for block in markdown.blocks:
-        lines = block.written or block.lines
+        lines = block.as_written
         if block.kind == "code" or lines[0][0] in task_lines:
             continue
         for number, line in lines:
@@ -82,10 +82,7 @@ def _add_frontmatter(note: Note, frontmatter: str) -> None:
         return
     blocks = [block for entry in entries if (block := _entry_block(note, entry))]
     last_lines = {entry.line_start: entry.line_end for entry in entries}
-    note.passages += [
-        passage._replace(line_end=last_lines[passage.line_end])
-        for passage in cut_passages([it for it in blocks if it.lines])
-    ]
+    note.passages += [passage._replace(line_end=last_lines[passage.line_end]) for passage in cut_passages(blocks)]
 
 
 def _entry_block(note: Note, entry: Entry) -> Block | None:

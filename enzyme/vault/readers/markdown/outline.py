@@ -3,7 +3,7 @@
 from enzyme.vault.note import Task
 from enzyme.vault.readers.markdown.lines import Block
 from enzyme.vault.readers.markdown.tasks import task_in
-from enzyme.vault.syntax import MAX_NAME_CHARACTERS
+from enzyme.vault.syntax import MAX_NAME_CHARACTERS, without_block_ids
 
 MAX_LIST_DEPTH = 6  # deeper items are indented no further, and keep only this many parents
 
@@ -69,5 +69,5 @@ class Outline:
 
 
 def _first_line(block: Block) -> str:
-    line = (block.written or block.lines)[0][1]
+    line = without_block_ids(block.as_written[0][1])
     return line if len(line) <= MAX_NAME_CHARACTERS else line[: MAX_NAME_CHARACTERS - 1] + "…"

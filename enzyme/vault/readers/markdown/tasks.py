@@ -7,6 +7,7 @@ from enzyme.vault.note import Task
 from enzyme.vault.readers.markdown.fields import fields_in
 from enzyme.vault.readers.markdown.lines import Block
 from enzyme.vault.readers.markdown.values import whole_date
+from enzyme.vault.syntax import without_block_ids
 
 MAX_TASK_CHARACTERS = 2000
 
@@ -31,15 +32,15 @@ _SIGNED_DATE = re.compile(r"([📅📆🗓⏳⌛🛫✅]|DEADLINE:|SCHEDULED:|@d
 
 
 def task_in(item: Block, heading: str) -> Task | None:
-    lines = item.written or item.lines
+    lines = item.as_written
     line, first = lines[0]
     box = _TASK.match(first)
     if not box:
         return None
-    texts = [first[box.end() :], *(text.strip() for _, text in lines[1:])]
+    texts = [without_block_ids(text).strip() for text in (first[box.end() :], *(text for _, text in lines[1:]))]
     parents = [_MARKER.sub("", parent, count=1) for parent in item.context]
     mark = box["mark"] or _LOGSEQ_MARKS[box["keyword"]]
-    return Task(line, mark, " ".join(texts)[:MAX_TASK_CHARACTERS], parents, heading, **_dates(texts))
+    return Task(line, mark, " ".join(texts).strip()[:MAX_TASK_CHARACTERS], parents, heading, **_dates(texts))
 
 
 def _dates(lines: list[str]) -> dict[str, date]:
