@@ -102,7 +102,7 @@ class Embeds:
     def _section(self, passages: range, heading: str) -> range:
         """From the heading to the next one that is as high."""
         tables = self._tables
-        for first in passages:
+        for first in passages if hasattr(tables, "passage_levels") else ():
             if not (bits := tables.passage_levels.item(first)):
                 continue
             levels = [level for level in range(bits.bit_length()) if bits >> level & 1]

@@ -4,6 +4,8 @@ The frontmatter and the comments are found by the same code that reads a note fo
 """
 
 import re
+from collections.abc import Iterator
+from itertools import pairwise
 
 from enzyme.errors import EnzymeError
 from enzyme.vault.files import Unindexable
@@ -14,6 +16,7 @@ from enzyme.vault.readers.markdown.frontmatter import FENCED, FIRST_LINE, Broken
 _BOM = "\ufeff"
 _KEY = re.compile(r"""\A\s*\{|:\s""")
 _LINE = re.compile(r"[^\n]*\n")
+_SURROGATE = re.compile("[\ud800-\udfff]")  # stands for a byte that is not UTF-8
 _LINE_END = re.compile(r"\r?\n")
 
 
@@ -62,9 +65,23 @@ def with_properties(head: str, updates: str, newline: str) -> str:
     return head[: fenced.start(1)] + merged + (closing_fence if head.endswith("\n") else closing_fence + newline)
 
 
+def property_lines(text: str) -> tuple[int, dict[str, range]]:
+    """How many lines the frontmatter has, with its fences, and each key's lines from 0. If broken, it has no keys."""
+    fenced = FENCED.match(split_source(text)[0])
+    if not fenced:
+        return 0, {}
+    try:
+        entries = read_entries(_SURROGATE.sub("\ufffd", fenced[1]))
+    except BrokenFrontmatter:
+        entries = []
+    rows = _rows(_LINE.findall(fenced[1]), entries)
+    by_key = {entry.key: range(it.start + 1, it.stop + 1) for entry, it in zip(entries, rows, strict=True)}
+    return fenced[1].count("\n") + 2, by_key
+
+
 def comment_spans(text: str) -> list[tuple[int, int]]:
     """The start and end of each comment and template command, marks included: what the index leaves out."""
-    head, body = split_source(text)
+    head, body = split_source(_SURROGATE.sub("\ufffd", text))
     try:
         markdown = Markdown(body)
     except Unindexable as reason:
@@ -115,11 +132,22 @@ def _entries(frontmatter: str, whose: str) -> list[Entry]:
 def _texts(frontmatter: str, entries: list[Entry]) -> list[tuple[str | None, str]]:
     """All of `frontmatter` in order: each entry under its folded key, and the comments between them under None."""
     lines = _LINE.findall(frontmatter)
+    texts: list[tuple[str | None, str]] = []
+    done = 0
+    for entry, rows in zip(entries, _rows(lines, entries), strict=True):
+        texts += [
+            (None, "".join(lines[done : rows.start])),
+            (entry.key.lower(), "".join(lines[rows.start : rows.stop])),
+        ]
+        done = rows.stop
+    return [*texts, (None, "".join(lines[done:]))]
+
+
+def _rows(lines: list[str], entries: list[Entry]) -> Iterator[range]:
+    """An entry runs to the next one, less the blank lines and comments just above that."""
     starts = [entry.line_start - FIRST_LINE for entry in entries] + [len(lines)]
-    texts: list[tuple[str | None, str]] = [(None, "".join(lines[: starts[0]]))]
-    for entry, start, stop in zip(entries, starts, starts[1:], strict=False):
-        end = stop
-        while end > entry.line_end - FIRST_LINE + 1 and lines[end - 1].strip()[:1] in ("", "#"):
-            end -= 1
-        texts += [(entry.key.lower(), "".join(lines[start:end])), (None, "".join(lines[end:stop]))]
-    return texts
+    for entry, (start, stop) in zip(entries, pairwise(starts), strict=True):
+        stop = min(stop, len(lines))
+        while stop > entry.line_end - FIRST_LINE + 1 and lines[stop - 1].strip()[:1] in ("", "#"):
+            stop -= 1
+        yield range(start, stop)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from enzyme.errors import EnzymeError
 from enzyme.vault.drafts import adopted, as_draft, is_draft
-from enzyme.vault.source import comment_spans, replace_body, split_source
+from enzyme.vault.source import comment_spans, property_lines, replace_body, split_source
 from tests.support.notes import documents, read_text
 
 DRAFT = as_draft("---\ntags: [plan]\n---\n# Café\n\nOpen in May.\n")
@@ -90,10 +90,23 @@ def test_merging_is_an_update_by_key(old, new):
     assert next(yaml.safe_load_all(head)) == old | new
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("---\ndc:a: \udce9\n# why\nb: [\n  x\n  ]\n---", (7, {"dc:a": range(1, 2), "b": range(3, 6)})),
+        ("---\na: b: c\n---\nBody", (3, {})),
+        ("---\nIntro\n---\n", (0, {})),
+    ],
+    ids=["whole", "broken", "prose"],
+)
+def test_property_lines(text, expected):
+    assert property_lines(text) == expected
+
+
 def test_comment_spans():
     text = (
         "\ufeff---\r\na: x %% one %%\r\n---\r\n##\u00a0É `%%` [l](a%%b)\r\n\r\n| [[A|b]] | %% two %% |\r\n|-|-|\r\n\r\n"
-        "[Owner]: Ada\r\n\r\n> <!-- three\r\n> --> é\r\n\r\n%% four\r\n\r\nto the end"
+        "[Owner]: Ada\r\n\r\n> <!-- three\r\n> --> é\udce9\r\n\r\n%% four\r\n\r\nto the end"
     )
     found = [text[start:end] for start, end in comment_spans(text)]
     assert found == ["%% one %%", "%% two %%", "<!-- three\r\n> -->", "%% four\r\n\r\nto the end"]

@@ -1,6 +1,9 @@
+import math
 from datetime import date
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from enzyme.vault.note import Task
 from enzyme.vault.readers.markdown.values import typed_values, unit_of
@@ -109,3 +112,25 @@ def test_what_is_a_task(markdown, expected):
 def test_logseq_task_dates():
     (task,) = read_text("- LATER Pay\n  SCHEDULED: <2026-03-01 Sun>\n  DEADLINE: <2026-03-09 Mon>").tasks
     assert (task.scheduled, task.due) == (date(2026, 3, 1), DAY)
+
+
+def test_nested_and_unquoted_frontmatter():
+    text = "---\nby: [[Ada]]\nwith:\n- [[King, B]]\nbook: {pages: 3, parts: [a, b]}\ndate: {{date}}\n---\n"
+    assert [(it.key, it.values, it.is_list) for it in read_text(text).properties] == [
+        ("by", [("link", "Ada", 0)], False),
+        ("with", [("link", "King, B", 0)], True),
+        ("book.pages", [("number", "3", 3)], False),
+        ("book.parts", [("text", "a", 0), ("text", "b", 0)], True),
+        ("date", [], False),
+    ]
+
+
+@given(st.integers(-(10**11), 10**11), st.sampled_from(["{:.2f}", "{:,.2f}", "£{:,.2f}", "{:,.2f} km"]))
+def test_a_written_number_reads_back(cents, form):
+    (value,) = typed_values(form.format(cents / 100))
+    assert (value.kind, value.number) == ("number", cents / 100)
+
+
+@given(st.text("0123456789.,'/-+ :€$kmT[]٣²"))
+def test_any_value_is_finite(text):
+    assert all(math.isfinite(value.number) for value in typed_values(text))

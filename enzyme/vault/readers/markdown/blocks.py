@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from enzyme.vault import syntax
 from enzyme.vault.note import Link
 from enzyme.vault.readers.markdown import parser
-from enzyme.vault.readers.markdown.comments import Comments, without_comments
+from enzyme.vault.readers.markdown.comments import Comments, before_comment, without_comments
 from enzyme.vault.readers.markdown.doubt import possible_tags
 from enzyme.vault.readers.markdown.lines import Block as Block
 from enzyme.vault.readers.markdown.lines import BlockBuilder
@@ -166,6 +166,8 @@ class Markdown:
     def _link(self, link: dict[str, Any], start: int, embeds: bool) -> None:
         kind, destination = link["link_type"], link["dest_url"]
         is_wikilink = type(kind) is dict
+        if is_wikilink:
+            destination = before_comment(destination)
         target = syntax.wikilink_target(destination) if is_wikilink else syntax.markdown_link_target(destination)
         if target and kind != "Email" and self.comments.counts:
             (self.commented_links if self.comments.is_open else self._shown_links).add(target)
@@ -187,7 +189,7 @@ class Markdown:
         else:
             if not self.comments.is_open:
                 label = "" if is_attachment else syntax.wikilink_label(destination)
-                self._show(label, f"{bang}[[{without_comments(destination)}]]", start)
+                self._show(label, f"{bang}[[{destination}]]", start)
             opened = _OpenLink("", True, True)
         self._open_links.append(opened)
 

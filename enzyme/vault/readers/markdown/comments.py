@@ -9,9 +9,16 @@ _OPENER = re.compile("|".join(_CLOSERS))
 WHOLE_COMMENT = re.compile("|".join(f"{mark}(?:(?!{mark}).)*?{closer}" for mark, closer in _CLOSERS.items()), re.DOTALL)
 
 
-def without_comments(value: str) -> str:
-    """For a property's value, which is too short for a comment to reach beyond it."""
-    return WHOLE_COMMENT.sub("", value) if "%" in value or "<" in value else value
+def without_comments(text: str, keeps_lines: bool = False) -> str:
+    """For frontmatter or a link's address, where no comment can reach beyond the text."""
+    if "%" not in text and "<" not in text:
+        return text
+    return WHOLE_COMMENT.sub(lambda comment: "\n" * comment[0].count("\n") if keeps_lines else "", text)
+
+
+def before_comment(value: str) -> str:
+    opener = _OPENER.search(value)
+    return value[: opener.start()].rstrip() if opener else value
 
 
 # A piece of text, whether it is shown, and whether its tags and links count: Obsidian counts those inside %%.

@@ -8,6 +8,7 @@ from enzyme.vault.files import note_name
 from enzyme.vault.note import Link, Note, Problem, Property
 from enzyme.vault.readers import drawings
 from enzyme.vault.readers.markdown.blocks import Markdown
+from enzyme.vault.readers.markdown.comments import without_comments
 from enzyme.vault.readers.markdown.dialects import logseq_entries, notion_entries
 from enzyme.vault.readers.markdown.doubt import possible_tags
 from enzyme.vault.readers.markdown.fields import fields_in
@@ -76,10 +77,13 @@ def _inline_fields(markdown: Markdown, read_lines: set[int]) -> list[Property]:
 def _add_frontmatter(note: Note, frontmatter: str) -> None:
     note.doubtful_tags += possible_tags(frontmatter)
     try:
-        entries = add_entries(note, read_entries(frontmatter))
+        entries = read_entries(frontmatter)  # as Obsidian judges it
+        if (uncommented := without_comments(frontmatter, keeps_lines=True)) != frontmatter:
+            entries = read_entries(uncommented) if uncommented.strip() else []
     except BrokenFrontmatter as error:
         note.problems.append(Problem(error.line, f"invalid frontmatter, so its properties are ignored: {error}"))
         return
+    entries = add_entries(note, entries)
     blocks = [block for entry in entries if (block := _entry_block(note, entry))]
     last_lines = {entry.line_start: entry.line_end for entry in entries}
     note.passages += [passage._replace(line_end=last_lines[passage.line_end]) for passage in cut_passages(blocks)]

@@ -8,7 +8,6 @@ from enzyme.vault import syntax
 from enzyme.vault.dates import AmbiguousDate, find_date
 from enzyme.vault.files import Unindexable
 from enzyme.vault.note import Note, Problem, Property, Value
-from enzyme.vault.readers.markdown.comments import without_comments
 from enzyme.vault.readers.markdown.frontmatter import Entry, Node, scalars
 from enzyme.vault.readers.markdown.values import typed_values
 
@@ -30,11 +29,10 @@ def name_of(key: str) -> str:
 
 
 def add_entries(note: Note, entries: list[Entry]) -> list[Entry]:
-    """Returns those that are content, less their comments. What the note has been given already wins."""
+    """Returns those that are content. What the note has been given already wins."""
     content = []
     by_name: dict[str, Entry] = {}
     for entry in entries:
-        entry = entry._replace(node=_uncommented(entry.node))
         name = name_of(entry.key)
         if name in by_name and by_name[name].key == entry.key:
             note.problems.append(Problem(entry.line_start, f"invalid frontmatter: {entry.key} is set twice"))
@@ -54,12 +52,6 @@ def add_entries(note: Note, entries: list[Entry]) -> list[Entry]:
     if "title" in by_name and by_name["title"].values:
         note.title = " ".join(by_name["title"].values[0].split())[: syntax.MAX_NAME_CHARACTERS] or note.title
     return content
-
-
-def _uncommented(node: Node) -> Node:
-    if isinstance(node, str):
-        return without_comments(node)
-    return node and type(node)(map(_uncommented, node))
 
 
 def _typed(entry: Entry) -> Iterator[Property]:
