@@ -28,8 +28,10 @@ if TYPE_CHECKING:
     from enzyme.terminal import can_ask, inert
     from enzyme.text.terms import words
     from enzyme.vault.daily import DailyNote
+    from enzyme.vault.drafts import adopted, as_draft, is_draft
     from enzyme.vault.live import Vault
     from enzyme.vault.policy import fold
+    from enzyme.vault.source import comment_spans, property_lines, replace_body, split_source
 
 __all__ = [
     "CATALYSTS_FAILED",
@@ -55,11 +57,18 @@ __all__ = [
     "TaskList",
     "Vault",
     "Want",
+    "adopted",
+    "as_draft",
     "can_ask",
+    "comment_spans",
     "compile",
     "fold",
     "inert",
+    "is_draft",
     "map_page",
+    "property_lines",
+    "replace_body",
+    "split_source",
     "words",
     "write_atomically",
 ]
@@ -74,6 +83,8 @@ _HOMES = {
     "terminal": "can_ask inert",
     "text.terms": "words",
     "vault.daily": "DailyNote",
+    "vault.drafts": "adopted as_draft is_draft",
+    "vault.source": "comment_spans property_lines replace_body split_source",
     "vault.live": "Vault",
     "vault.policy": "fold",
 }

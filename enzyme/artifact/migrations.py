@@ -14,7 +14,7 @@ Fields = dict[str, Any]
 # Groups of sections that a file has all of or none of. A new column needs only an entry here, and no new version.
 OPTIONAL_COLUMNS = {
     "structure": ("note_is_draft", "note_structure", "note_values", "note_tasks"),  # since format 2
-    "markup": ("passage_markup",),  # since format 2
+    "markup": ("passage_markup", "passage_levels"),  # since format 2
 }
 
 _FORMAT_1_NO_RULES = "79ea2b250b7ee5b636ba004f6b4ff8df"

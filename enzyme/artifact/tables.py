@@ -70,6 +70,7 @@ class Tables:
     passage_markup = Lists("passages")  # see markup.py
     passage_heading = Lists("passages")
     passage_above = Lists("passages")  # higher headings just before its own, which head no passage themselves
+    passage_levels = Numbers("passages", "u1")  # bit n is set if a heading of level n opens at it
     passage_place = Numbers("passages", "<u4", width=3)  # first line, last line, page
     passage_vector = Numbers("passages", "<i4", below="vectors")
     passage_keywords = Keywords("passages")

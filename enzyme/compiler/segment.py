@@ -24,7 +24,15 @@ from enzyme.vault.note import Note
 from enzyme.vault.syntax import tags_in
 
 _OF_NOTES = ("note_path", "note_record", "note_hash", "note_stated_days", "note_size", *STRUCTURE_COLUMNS)
-_OF_PASSAGES = ("passage_text", "passage_markup", "passage_heading", "passage_above", "passage_place", "passage_key")
+_OF_PASSAGES = (
+    "passage_text",
+    "passage_markup",
+    "passage_levels",
+    "passage_heading",
+    "passage_above",
+    "passage_place",
+    "passage_key",
+)
 
 
 class Row(NamedTuple):
@@ -54,6 +62,7 @@ def segment_of(notes: Sequence[Note], texts: dict[int, str]) -> Tables:
     tables.note_size = np.array([len(note.passages) for note in notes], np.int32)
     tables.passage_text = Ragged.of_texts(passage.text for passage in passages)
     tables.passage_markup = Ragged.of_bytes(map(pack_markup, passages))
+    tables.passage_levels = np.array([passage.levels for passage in passages], np.uint8)
     tables.passage_heading = Ragged.of_texts(passage.heading for passage in passages)
     tables.passage_above = Ragged.of_texts(passage.opens.rpartition("\n")[0] for passage in passages)
     tables.passage_place = np.array([(it.line_start, it.line_end, it.page) for it in passages], np.uint32).reshape(

@@ -12,15 +12,15 @@ from enzyme.vault.files import note_name
 from enzyme.vault.names import LinkResolver, spellings
 
 
-def find_note(tables: Tables, names: KeywordIndex, visibility: Visibility, name: str) -> int | None:
-    path = find_path(tables, names, visibility, name)
+def find_note(tables: Tables, names: KeywordIndex, visibility: Visibility, name: str, source: str = "") -> int | None:
+    path = find_path(tables, names, visibility, name, source=source)
     return None if path is None else tables.row_of(path)
 
 
 def find_path(
-    tables: Tables, names: KeywordIndex, visibility: Visibility, name: str, among: Iterable[str] = ()
+    tables: Tables, names: KeywordIndex, visibility: Visibility, name: str, among: Iterable[str] = (), source: str = ""
 ) -> str | None:
-    """The inverted index of names gives the candidates, and `LinkResolver` chooses among them."""
+    """The inverted index of names gives the candidates, and `LinkResolver` chooses, as for a link in `source`."""
     terms = [name_term(text) for spelling in spellings(name) for text in (spelling, note_name(spelling))]
     titles = {}
     for note in np.unique(np.concatenate(names.documents(terms))).tolist():
@@ -29,7 +29,7 @@ def find_path(
             titles[tables.note_path.text(note)] = [record.title, *record.aliases]
 
     def choose(paths: list[str]) -> str | None:
-        at = LinkResolver(paths, [titles.get(path, []) for path in paths]).find(name)
+        at = LinkResolver(paths, [titles.get(path, []) for path in paths]).find(name, source)
         return None if at is None else paths[at]
 
     if name in titles:  # a whole path is never ambiguous

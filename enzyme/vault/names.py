@@ -59,14 +59,14 @@ class LinkResolver:
         folder, name = posixpath.dirname(self._paths[note]), note_name(self._paths[note])
         return name if len(self._by_name[fold(name)]) == 1 else posixpath.join(folder, name)
 
-    def find(self, name: str) -> int | None:
+    def find(self, name: str, source: str = "") -> int | None:
         """For a name that a person or a model typed: a path, else a link's target, else an alias."""
         for spelling in spellings(name):
             if spelling in self._paths:
                 return self._paths.index(spelling)
             namesakes = [note for _, note in self._by_name.get(fold(note_name(spelling)), [])]
             same_path = next((note for note in namesakes if fold(self._paths[note]) == fold(spelling)), None)
-            note = self.resolve(link_path(spelling), "") if same_path is None else same_path
+            note = self.resolve(link_path(spelling), source) if same_path is None else same_path
             if note is not None:
                 return note
         return None
