@@ -1,30 +1,71 @@
-"""The files that are notes, and their content as every machine sees it."""
+"""Which files are notes, and their content as every machine sees it: a path goes in, and bytes to hash come out."""
 
 import os
 import unicodedata
+from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 import xxhash
 
-NOTE_SUFFIXES = (".md", ".markdown", ".canvas", ".excalidraw", ".pdf")
+NOTE_SUFFIXES = (".md", ".markdown", ".canvas", ".excalidraw", ".pdf")  # read in every vault
+OPTIONAL_TYPES = ("txt", "html", "org", "csv", "docx", "epub")  # read where the vault has them turned on
+_OTHER_SUFFIXES = {"text": "txt", "htm": "html", "xhtml": "html", "tsv": "csv"}
+ALL_SUFFIXES = (*NOTE_SUFFIXES, *(f".{suffix}" for suffix in (*OPTIONAL_TYPES, *_OTHER_SUFFIXES)))
+
 MAX_TEXT_BYTES = 32 << 20
-MAX_PDF_BYTES = 256 << 20
+MAX_DOCUMENT_BYTES = 256 << 20  # most of a PDF, a Word file or a book is pictures
+
+BINARY_TYPES = ("pdf", "docx", "epub")
+_LIBRARIES = {"html": ("lxml",), "epub": ("lxml",), "docx": ("lxml", "mammoth")}  # the `documents` extra
+# A few, since among all encodings a short note's accents fit too many.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252", "cp1251", "cp932", "gb18030")
 
 
 class Unindexable(Exception):
     """This file's content cannot be indexed, for the reason given. Other files are unaffected."""
 
 
+def file_type(path: str) -> str:
+    """The suffix in lower case, with one spelling for each type: `html` for `Page.HTM`."""
+    suffix = path.rpartition(".")[2].lower()
+    return _OTHER_SUFFIXES.get(suffix, suffix)
+
+
+def optional_type(path: str) -> str | None:
+    kind = file_type(path)
+    return kind if kind in OPTIONAL_TYPES and "." in path else None
+
+
 def read_content(file: Path | str) -> bytes:
-    """A PDF as it is; any other file as UTF-8 with no BOM, composed accents and LF line ends."""
-    is_pdf = os.fspath(file).lower().endswith(".pdf")
-    limit = MAX_PDF_BYTES if is_pdf else MAX_TEXT_BYTES
+    """A binary document as it is; any other file as UTF-8 with no BOM, composed accents and LF line ends."""
+    kind = file_type(os.fspath(file))
+    if kind in _LIBRARIES and not all(map(_is_installed, _LIBRARIES[kind])):
+        raise Unindexable("a type that needs enzyme's `documents` extra; add it, or run `pip install lxml mammoth`")
+    limit = MAX_DOCUMENT_BYTES if kind in BINARY_TYPES else MAX_TEXT_BYTES
     if os.path.getsize(file) > limit:
         raise Unindexable(f"larger than the limit of {limit >> 20} MB; split it")
-    if is_pdf:
-        return Path(file).read_bytes()
-    with open(file, encoding="utf-8-sig", errors="replace") as stream:
-        return unicodedata.normalize("NFC", stream.read()).encode()
+    with open(file, "rb") as stream:
+        data = stream.read()
+    return data if kind in BINARY_TYPES else as_text(data).encode()
+
+
+def as_text(data: bytes) -> str:
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        import chardet
+
+        encoding = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
+        text = data.decode(encoding or "utf-8", errors="replace")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return unicodedata.normalize("NFC", text)
+
+
+@cache
+def _is_installed(module: str) -> bool:
+    return find_spec(module) is not None
 
 
 def content_hash(content: bytes) -> int:
