@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from enzyme.errors import EnzymeError
-from enzyme.vault.files import link_path
 from enzyme.vault.names import LinkResolver, link_name
 from enzyme.vault.note import Link, Note, Passage
 from enzyme.vault.policy import Policy
 from enzyme.vault.readers.dispatch import read_note
-from enzyme.vault.readers.markdown.note import SAVED_CHAT
+from enzyme.vault.readers.markdown.properties import SAVED_CHAT
 from enzyme.vault.scan import Scan
 
 
@@ -28,17 +27,27 @@ def inspect_notes(place: Path, name: str | None) -> Iterator[dict[str, Any]]:
         yield from map(_described, _indexed_notes(place, name))
         return
     scan = Scan(Policy.load(place))
-    paths = sorted(scan.files)
-    if name and (at := LinkResolver(paths, []).by_name(_as_link(place, name), "")) is not None:
-        notes = list(_read(scan, [paths[at]]))
-    elif name:
-        everything = list(_read(scan, paths))
-        at = LinkResolver([], [[note.title, *note.aliases] for note in everything]).by_alias(name)
-        notes = [] if at is None else [everything[at]]
-    if name and (not notes or notes[0].skipped):
-        cause = f"{notes[0].path} is skipped: {notes[0].skipped}" if notes else f"The vault has no note called {name!r}"
-        raise EnzymeError(f"{cause}. Run `enzyme inspect` alone to list its notes.")
-    yield from (_described(note) for note in (notes if name else _read(scan, paths)) if not note.skipped)
+    if name:
+        yield _described(_named_note(scan, _relative(place, name)))
+    else:
+        yield from (_described(note) for note in _read(scan, sorted(scan.files)) if not note.skipped)
+
+
+def _named_note(scan: Scan, name: str) -> Note:
+    paths = sorted({*scan.files, *scan.skipped})
+    at = LinkResolver(paths, []).find(name)
+    if at is None:  # only reading every note tells their titles and aliases
+        notes = list(_read(scan, sorted(scan.files)))
+        at = LinkResolver([it.path for it in notes], [[it.title, *it.aliases] for it in notes]).find(name)
+        note = None if at is None else notes[at]
+    elif paths[at] in scan.files:
+        note = next(_read(scan, [paths[at]]), None)
+    else:
+        note = Note(paths[at], "", skipped=scan.skipped[paths[at]])
+    if note and not note.skipped:
+        return note
+    cause = f"{note.path} is skipped: {note.skipped}" if note else f"The vault has no note called {name!r}"
+    raise EnzymeError(f"{cause}. Run `enzyme inspect` alone to list its notes.")
 
 
 def find_faults(vault: Path) -> list[Fault]:
@@ -51,18 +60,21 @@ def find_faults(vault: Path) -> list[Fault]:
     faults += [Fault(path, 1, f"cannot be read: {reason}") for path, reason in scan.unreadable.items()]
     faults += [Fault(file, 1, message) for file, message in scan.warnings()]
     for note in notes:
-        faults += [Fault(note.path, 1, f"skipped: {note.skipped}")] if note.skipped not in ("", SAVED_CHAT) else []
+        if note.skipped not in ("", SAVED_CHAT):
+            faults.append(Fault(note.path, 1, f"skipped: {note.skipped}"))
         faults += [Fault(note.path, *problem) for problem in note.problems]
-        for target, line in dict.fromkeys(note.links):
-            if resolver.by_name(target, note.path) is None:
-                owner = resolver.by_alias(target)
-                cure = (
-                    ""
-                    if owner is None
-                    else f"; that is an alias, so write [[{resolver.shortest_link(owner)}|{target}]]"
-                )
-                faults.append(Fault(note.path, line, f"broken link [[{target}]]{cure}"))
+        faults += _broken_links(note, resolver)
     return sorted(faults)
+
+
+def _broken_links(note: Note, resolver: LinkResolver) -> Iterator[Fault]:
+    for target, line in dict.fromkeys(note.links):
+        if resolver.by_name(target, note.path) is not None:
+            continue
+        message = f"broken link [[{target}]]"
+        if (owner := resolver.by_alias(target)) is not None:
+            message += f"; that is an alias, so write [[{resolver.shortest_link(owner)}|{target}]]"
+        yield Fault(note.path, line, message)
 
 
 def _read(scan: Scan, paths: list[str]) -> Iterator[Note]:
@@ -79,10 +91,11 @@ def _read(scan: Scan, paths: list[str]) -> Iterator[Note]:
             yield note
 
 
-def _as_link(vault: Path, name: str) -> str:
+def _relative(vault: Path, name: str) -> str:
+    """A shell completes a file's name from the current folder, which need not be the vault."""
     if os.path.isfile(name) and Path(name).resolve().is_relative_to(vault):
-        name = Path(name).resolve().relative_to(vault).as_posix()
-    return link_path(name)
+        return Path(name).resolve().relative_to(vault).as_posix()
+    return name
 
 
 def _indexed_notes(file: Path, name: str | None) -> Iterator[Note]:

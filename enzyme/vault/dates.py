@@ -1,15 +1,21 @@
-"""Dates as people spell them in properties, file names and questions."""
+"""A property, a file name or a question goes in; the day that it spells out comes back, in any usual language."""
 
+import json
 import re
 from datetime import date
 from functools import cache
+from pathlib import Path
+from typing import NamedTuple
 
 # Not from `calendar`, whose names follow the locale: an index must not depend on the machine that built it.
 MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()  # noqa: SIM905
 MONTH = "(?:" + "|".join([*MONTHS, "sept", *(name[:3] for name in MONTHS)]) + r")(?![a-z])\.?"
+# In English these are a planet, a shop, a sauce and people, so they are months only with more to go on.
+MONTHS_THAT_ARE_WORDS = ("mars", "mart", "marts", "mayo", "julio", "augustus")
 
 _YEAR, _DAY = r"(?P<year>[12]\d{3})", r"(?P<day>\d{1,2})(?:st|nd|rd|th)?"
+_ANY_MONTH = r"(?P<month>[^\W\d_]{3,12})\.?"  # any word, which is then looked up
 _SPELLINGS = (
     rf"{_YEAR}(?P<mark>[-/._ ])(?P<month>\d{{1,2}})(?P=mark){_DAY}",
     rf"{_YEAR}[年년] ?(?P<month>\d{{1,2}})[月월] ?{_DAY}",
@@ -17,15 +23,30 @@ _SPELLINGS = (
     rf"{_DAY}\.?(?: of |[-/ ])?(?P<month>{MONTH}),?[-/ ]?{_YEAR}",
     rf"(?<![a-z])(?P<month>{MONTH})[- ]{_DAY}(?:, ?|[- ]){_YEAR}",
     rf"{_YEAR}[-/ ](?P<month>{MONTH})[-/ ]{_DAY}",
+    rf"{_DAY}(?:er|\.?[º°]|\.)?(?: de |[-/ ])?{_ANY_MONTH}(?: del?)?,?[-/ ]{_YEAR}",
+    rf"\b{_ANY_MONTH} {_DAY}, {_YEAR}",
     rf"(?P<day>\d{{1,2}})\.(?P<month>\d{{1,2}})\.{_YEAR}",
     rf"(?P<first>\d{{1,2}})(?P<mark>[-/])(?P<second>\d{{1,2}})(?P=mark){_YEAR}",
 )
-_MOMENT_TOKEN = re.compile(r"\[([^\[\]]*)\]|(YYYY|YY|MMMM|MMM|MM|M|Do|DD|D|dddd|ddd|dd|gggg|GGGG|ww|WW|Q)|(.)")
-_MOMENT_FIELDS = {"Y": "year", "M": "month", "D": "day"}
+_ENGLISH_MONTHS = {name: number for number, month in enumerate(MONTHS, 1) for name in (month, month[:3])} | {"sept": 9}
 
 
 class AmbiguousDate(ValueError):
     """Such as 01/02/2024: January in one country, February in the next."""
+
+
+class DateWords(NamedTuple):
+    """Of other languages than English, all in lower case."""
+
+    months: dict[str, int]
+    numbers: dict[str, int]
+    phrases: dict[str, str]  # each with its English; `#` stands for a count
+
+
+@cache
+def foreign_words() -> DateWords:
+    """scripts/date_words.py writes the file."""
+    return DateWords(**json.loads(Path(__file__).with_name("date_words.json").read_bytes()))
 
 
 def find_date(text: str) -> tuple[date, tuple[int, int]] | None:
@@ -39,14 +60,22 @@ def find_date(text: str) -> tuple[date, tuple[int, int]] | None:
     return None
 
 
-def daily_note_date(path: str, moment_format: str) -> date | None:
-    """The date of the note at `path` (with no suffix), if a daily note in this Moment.js format would be there."""
-    match = _moment_pattern(moment_format).search(path)
-    return _date_of(match) if match and {"year", "month", "day"} <= match.groupdict().keys() else None
+def stated_day(text: str) -> date | None:
+    """The day of a time stamp that a program wrote, unless it is missing or could be read in two ways."""
+    try:
+        found = find_date(text)
+    except AmbiguousDate:
+        return None
+    return found[0] if found else None
 
 
 def month_number(name: str) -> int:
-    return [month[:3] for month in MONTHS].index(name[:3].casefold()) + 1
+    """From a month's number or its name. Else a ValueError."""
+    name = name.lower().rstrip(".")
+    number = int(name) if name.isdigit() else _ENGLISH_MONTHS.get(name) or foreign_words().months.get(name)
+    if not number:
+        raise ValueError(f"{name!r} is not a month")
+    return number
 
 
 def date_words(day: date) -> str:
@@ -61,8 +90,7 @@ def _date_of(match: re.Match[str]) -> date | None:
             raise AmbiguousDate(f"{match[0]} could be day first or month first; write it as YYYY-MM-DD")
         fields |= {"month": str(min(first, second)), "day": str(max(first, second))}
     try:
-        month = int(fields["month"]) if fields["month"].isdigit() else month_number(fields["month"])
-        return date(int(fields["year"]) + 2000 * (len(fields["year"]) == 2), month, int(fields["day"]))
+        return date(int(fields["year"]), month_number(fields["month"]), int(fields["day"]))
     except ValueError:
         return None
 
@@ -70,23 +98,3 @@ def _date_of(match: re.Match[str]) -> date | None:
 @cache
 def _spellings() -> list[re.Pattern[str]]:
     return [re.compile(rf"(?<!\d){spelling}(?!\d)", re.IGNORECASE) for spelling in _SPELLINGS]
-
-
-@cache
-def _moment_pattern(moment_format: str) -> re.Pattern[str]:
-    pieces: list[str] = []
-    named = set()
-    # Folders may repeat a field; the one nearest the file's name is kept.
-    for literal, token, other in reversed(_MOMENT_TOKEN.findall(moment_format[:100])):
-        field = _MOMENT_FIELDS.get(token[:1])
-        if not token:
-            piece = re.escape(literal + other)
-        elif token.startswith(("MMM", "d")):
-            piece = r"[^\W\d]++\.?"
-        else:
-            piece = r"\d{1,2}" if token in ("M", "D", "Do", "Q") else rf"\d{{{len(token)}}}"
-        if field and field not in named:
-            named.add(field)
-            piece = f"(?P<{field}>{piece})"
-        pieces.append(piece + "(?:st|nd|rd|th)" * (token == "Do"))
-    return re.compile(rf"(?:^|/){''.join(reversed(pieces))}$", re.IGNORECASE)

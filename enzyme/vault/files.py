@@ -1,8 +1,8 @@
 """Which files are notes, and their content as every machine sees it: a path goes in, and bytes to hash come out."""
 
 import os
+import re
 import unicodedata
-from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -16,10 +16,15 @@ ALL_SUFFIXES = (*NOTE_SUFFIXES, *(f".{suffix}" for suffix in (*OPTIONAL_TYPES, *
 MAX_TEXT_BYTES = 32 << 20
 MAX_DOCUMENT_BYTES = 256 << 20  # most of a PDF, a Word file or a book is pictures
 
+UNKNOWN_ENCODING = "not text in a known encoding; save it as UTF-8"
+
 BINARY_TYPES = ("pdf", "docx", "epub")
 _LIBRARIES = {"html": ("lxml",), "epub": ("lxml",), "docx": ("lxml", "mammoth")}  # the `documents` extra
-# A few, since among all encodings a short note's accents fit too many.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252", "cp1251", "cp932", "gb18030")
+# Only one of the old code pages, since a short note's few accents fit them all.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252")
+# Another script, read as Windows-1252, is runs of accented letters and signs.
+_GARBLED = re.compile(r"[\x80-\xff\u0152-\u02dc\u2013-\u2122\ufffd]{4,}")
+MAX_LOST_SHARE = 0.2  # of a text's characters: a few lost ones leave a note worth reading
 
 
 class Unindexable(Exception):
@@ -40,7 +45,7 @@ def optional_type(path: str) -> str | None:
 def read_content(file: Path | str) -> bytes:
     """A binary document as it is; any other file as UTF-8 with no BOM, composed accents and LF line ends."""
     kind = file_type(os.fspath(file))
-    if kind in _LIBRARIES and not all(map(_is_installed, _LIBRARIES[kind])):
+    if kind in _LIBRARIES and not all(map(find_spec, _LIBRARIES[kind])):
         raise Unindexable("a type that needs enzyme's `documents` extra; add it, or run `pip install lxml mammoth`")
     limit = MAX_DOCUMENT_BYTES if kind in BINARY_TYPES else MAX_TEXT_BYTES
     if os.path.getsize(file) > limit:
@@ -58,14 +63,11 @@ def as_text(data: bytes) -> str:
 
         encoding = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
         text = data.decode(encoding or "utf-8", errors="replace")
+        if sum(map(len, _GARBLED.findall(text))) > MAX_LOST_SHARE * len(text):
+            raise Unindexable(UNKNOWN_ENCODING) from None
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     return unicodedata.normalize("NFC", text)
-
-
-@cache
-def _is_installed(module: str) -> bool:
-    return find_spec(module) is not None
 
 
 def content_hash(content: bytes) -> int:

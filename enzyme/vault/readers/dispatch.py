@@ -1,73 +1,105 @@
-"""A file becomes a Note. Nothing in one file can stop the reading of others."""
+"""A file goes in, to the reader for its type; a Note comes out. Nothing in one file can stop the reading of others."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from datetime import date
+from importlib import import_module
 from pathlib import Path
+from typing import Any
 
-from enzyme.vault.dates import AmbiguousDate, daily_note_date, find_date
-from enzyme.vault.files import Unindexable, content_hash, note_name, read_content
+from enzyme.vault.dates import AmbiguousDate, find_date
+from enzyme.vault.files import (
+    BINARY_TYPES,
+    MAX_LOST_SHARE,
+    UNKNOWN_ENCODING,
+    Unindexable,
+    content_hash,
+    file_type,
+    note_name,
+    read_content,
+)
 from enzyme.vault.note import Note, Passage, Problem
-from enzyme.vault.readers import drawings
-from enzyme.vault.readers.markdown.blocks import Markdown
-from enzyme.vault.readers.markdown.note import add_markdown, read_markdown
+from enzyme.vault.periodic import formatted_date, period_start
+from enzyme.vault.readers.markdown.note import read_markdown
+from enzyme.vault.syntax import without_notion_id
 
-_MOST_DAMAGE = 0.2  # a few lost characters leave a note worth reading
+# The module and the function, which is imported only when a file needs it. Any other file is Markdown.
+_READERS = {
+    "canvas": ("canvas", "read_canvas"),
+    "excalidraw": ("canvas", "read_canvas"),
+    "pdf": ("pdf", "read_pdf"),
+    "txt": ("plain", "read_text"),
+    "org": ("org", "read_org"),
+    "csv": ("table", "read_table"),
+    "html": ("html", "read_html"),
+    "docx": ("archives", "read_word"),
+    "epub": ("archives", "read_epub"),
+}
+_DATED_BY_PROGRAMS = ("html", "docx")  # whose date may be that of a template; one in the name is the user's own
+_LOGSEQ_SLASH = re.compile(r"(?<=[^_])___(?=[^_])")
 
 
 def read_note(file: Path | str, path: str, daily_formats: Sequence[str] = ()) -> Note:
     """Raises OSError only: content that cannot be indexed gives a note with the reason in `skipped`."""
-    note = Note(path, note_name(path))
+    note, kind = Note(path, _title(path)), file_type(path)
     try:
         content = read_content(file)
         note.content_hash = content_hash(content)
-        _read_into(note, content)
+        _reader(kind)(note, content if kind in BINARY_TYPES else _checked_text(note, content))
     except Unindexable as reason:
-        return Note(path, note.title, note.content_hash, skipped=str(reason))
+        return _skipped(note, str(reason))
     except (OSError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # a panic in the Markdown parser is not an Exception
-        return Note(
-            path,
-            note.title,
-            note.content_hash,
-            skipped=f"the parser failed on it ({type(error).__name__}); please report this",
-        )
+        return _skipped(note, f"the parser failed on it ({type(error).__name__}); please report this")
     note.commented_tags = sorted(set(note.commented_tags) - set(note.tags))
     note.tags = sorted({*note.tags, *note.commented_tags})
     note.doubtful_tags = sorted(set(note.doubtful_tags) - {"-", *note.tags})
-    note.created = note.created or _date_in_name(note, daily_formats)
+    if not note.created or kind in _DATED_BY_PROGRAMS:
+        note.created = _date_in_name(note, daily_formats) or note.created
     note.passages = note.passages or [Passage("", "", 1, 1)]  # so that an empty note is still found by name
     return note
 
 
-def _read_into(note: Note, content: bytes) -> None:
-    suffix = note.path.rpartition(".")[2].lower()
-    if suffix == "pdf":
-        from enzyme.vault.readers.pdf import pdf_passages
+def _reader(kind: str) -> Callable[[Note, Any], None]:
+    if kind not in _READERS:
+        return read_markdown
+    module, function = _READERS[kind]
+    reader: Callable[[Note, Any], None] = getattr(import_module(f"{__package__}.{module}"), function)
+    return reader
 
-        note.passages = pdf_passages(content)
-        return
+
+def _skipped(note: Note, reason: str) -> Note:
+    return Note(note.path, note.title, note.content_hash, skipped=reason)
+
+
+def _title(path: str) -> str:
+    """The file's name, less the ID that Notion adds, and with the slashes that Logseq spells as underscores."""
+    name = note_name(path)
+    stem, dot, suffix = name.rpartition(".")
+    name = without_notion_id(name) if " " in suffix or not dot else without_notion_id(stem) + dot + suffix
+    return _LOGSEQ_SLASH.sub("/", name) if "pages/" in path else name
+
+
+def _checked_text(note: Note, content: bytes) -> str:
     text = content.decode().replace("\0", "\ufffd")
-    if text.count("\ufffd") > _MOST_DAMAGE * len(text):
-        raise Unindexable("not UTF-8 text; save it as UTF-8")
-    if (damage := text.find("\ufffd")) >= 0:
-        message = "some characters are not UTF-8 and were lost; save the file as UTF-8"
-        note.problems.append(Problem(text.count("\n", 0, damage) + 1, message))
-    if suffix in ("canvas", "excalidraw"):
-        for card, line in drawings.cards(text):
-            add_markdown(note, Markdown(card), line)
-        return
-    read_markdown(note, text)
+    if text.count("\ufffd") > MAX_LOST_SHARE * len(text):
+        raise Unindexable(UNKNOWN_ENCODING)
+    if (first_lost := text.find("\ufffd")) >= 0:
+        message = "some characters could not be read and were lost; save the file as UTF-8"
+        note.problems.append(Problem(text.count("\n", 0, first_lost) + 1, message))
+    return text
 
 
 def _date_in_name(note: Note, daily_formats: Sequence[str]) -> date | None:
-    stem = note.path.rpartition(".")[0]
+    stem = without_notion_id(note.path.rpartition(".")[0])
+    name = stem.rpartition("/")[2]
     for moment_format in daily_formats:
-        if day := daily_note_date(stem, moment_format):
+        if day := formatted_date(stem, moment_format):
             return day
     try:
-        if found := find_date(stem.rpartition("/")[2]):
+        if found := find_date(name):
             return found[0]
     except AmbiguousDate as error:
         note.problems.append(Problem(1, f"the date in the file name is ignored: {error}"))
-    return daily_note_date(stem, "YYYY/MM/DD")
+    return formatted_date(stem, "YYYY/MM/DD") or period_start(name)
