@@ -134,3 +134,17 @@ def test_a_written_number_reads_back(cents, form):
 @given(st.text("0123456789.,'/-+ :€$kmT[]٣²"))
 def test_any_value_is_finite(text):
     assert all(math.isfinite(value.number) for value in typed_values(text))
+
+
+@pytest.mark.parametrize(
+    ("text", "created"),
+    [
+        ("# Call\n\ndate:: 2026-03-09", DAY),
+        ("- created:: [[2026-03-09]]\n- Text", DAY),
+        ("---\ndate: 2026-03-09\n---\ncreated:: 2020-01-01", DAY),
+        ("# Log\n\n- Ran [date:: 2026-03-09]", None),
+        ("date:: 2026-03-09\n\ndate:: 2026-03-10", None),
+    ],
+)
+def test_a_field_can_date_its_note(text, created):
+    assert read_text(text).created == created

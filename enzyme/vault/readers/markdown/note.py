@@ -14,7 +14,7 @@ from enzyme.vault.readers.markdown.doubt import possible_tags
 from enzyme.vault.readers.markdown.fields import fields_in
 from enzyme.vault.readers.markdown.frontmatter import BrokenFrontmatter, Entry, read_entries, split_frontmatter
 from enzyme.vault.readers.markdown.lines import Block
-from enzyme.vault.readers.markdown.properties import DATE_NAMES, add_entries, name_of
+from enzyme.vault.readers.markdown.properties import DATE_NAMES, add_entries, add_field_dates, name_of
 from enzyme.vault.readers.markdown.properties import SAVED_CHAT as SAVED_CHAT
 from enzyme.vault.readers.markdown.values import typed_values
 from enzyme.vault.readers.passages import cut_passages
@@ -45,6 +45,9 @@ def add_markdown(note: Note, markdown: Markdown, only_line: int = 0, read_lines:
         links = [link._replace(line=only_line) for link in links]
         tasks = [task._replace(line=only_line) for task in tasks]
         fields = [field._replace(line=only_line) for field in fields]
+    elif fields:  # Logseq may keep a page's fields in its first item
+        item_lines = {number for block in markdown.blocks[1:] if block.series for number, _ in block.as_written}
+        add_field_dates(note, fields, item_lines)
     note.passages += passages
     note.tasks += tasks
     note.properties += fields

@@ -1,7 +1,7 @@
 """Entries of frontmatter go in; they give a Note its tags, aliases, title, dates and typed properties."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from datetime import date
 
 from enzyme.vault import syntax
@@ -52,6 +52,19 @@ def add_entries(note: Note, entries: list[Entry]) -> list[Entry]:
     if "title" in by_name and by_name["title"].values:
         note.title = " ".join(by_name["title"].values[0].split())[: syntax.MAX_NAME_CHARACTERS] or note.title
     return content
+
+
+def add_field_dates(note: Note, fields: list[Property], item_lines: Container[int]) -> None:
+    """A `date::` field dates the note, unless it is a list item's own or one of several."""
+    names = [name_of(field.key) for field in fields]
+    days = {
+        name: date.fromordinal(int(field.values[0].number))
+        for name, field in zip(names, fields, strict=True)
+        if name in DATE_NAMES and field.line not in item_lines and [it.kind for it in field.values] == ["date"]
+    }
+    days = {name: day for name, day in days.items() if names.count(name) == 1}
+    note.created = note.created or next((days[name] for name in _CREATED if name in days), None)
+    note.modified = note.modified or next((days[name] for name in _MODIFIED if name in days), None)
 
 
 def _typed(entry: Entry) -> Iterator[Property]:
