@@ -56,7 +56,8 @@ class Embeds:
             return None
         self._lookups_left -= 1
         tables = self._tables
-        note = find_note(tables, self._names, self._visibility, target) if target else source
+        source_path = tables.note_path.text(source)
+        note = find_note(tables, self._names, self._visibility, target, source_path) if target else source
         if note is None or (note != source and tables.note_is_draft[note]):
             return None
         return note, fragment.rpartition("#")[2].strip()
@@ -102,7 +103,7 @@ class Embeds:
     def _section(self, passages: range, heading: str) -> range:
         """From the heading to the next one that is as high."""
         tables = self._tables
-        for first in passages if hasattr(tables, "passage_levels") else ():
+        for first in passages:
             if not (bits := tables.passage_levels.item(first)):
                 continue
             levels = [level for level in range(bits.bit_length()) if bits >> level & 1]

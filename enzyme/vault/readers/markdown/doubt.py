@@ -20,7 +20,7 @@ _TAGS_WORD = re.compile(r"tags?[\W_]{0,2}[ \t]*:")  # a quick test for the next
 _TAGS_KEY = re.compile(r"""(?:^[ \t>*_-]*+|[{,\[(] *+)["']?tags?["'*_]{0,2}[ \t]*::?(.*)""", re.MULTILINE | re.I)
 _OPEN_ENDED = re.compile(r"[ \t*_]*+(?:[#&|>].*|\[[^\]]*|.*,)?[ \t]*")
 # Indented lines, list items, and the lines that a merge conflict or a YAML comment puts among them.
-_CONTINUATION = re.compile(r"(?:\n(?:[ \t]+\S.*|- .*|[<=>|]{7}.*|#.*(?=\n *- )|[ \t]*(?=\n+(?: +- |- \S+\n))))*")
+_CONTINUATION = re.compile(r"(?:\n(?:[ \t]+\S.*|- .*|[<=>|]{7}.*|#.*(?=\n *- )|\n*+(?: +- .*|- \S+(?=\n))))*+")
 
 
 def possible_tags(source: str) -> set[str]:
