@@ -142,6 +142,7 @@ def test_any_value_is_finite(text):
         ("# Call\n\ndate:: 2026-03-09", DAY),
         ("- created:: [[2026-03-09]]\n- Text", DAY),
         ("---\ndate: 2026-03-09\n---\ncreated:: 2020-01-01", DAY),
+        ("---\ndate: 2026-W11\n---\n", DAY),
         ("# Log\n\n- Ran [date:: 2026-03-09]", None),
         ("date:: 2026-03-09\n\ndate:: 2026-03-10", None),
     ],

@@ -9,7 +9,6 @@ from enzyme.vault.note import Link
 from enzyme.vault.readers.markdown import parser
 from enzyme.vault.readers.markdown.comments import Comments, before_comment, without_comments
 from enzyme.vault.readers.markdown.doubt import possible_tags
-from enzyme.vault.readers.markdown.lines import Block as Block
 from enzyme.vault.readers.markdown.lines import BlockBuilder
 from enzyme.vault.readers.markdown.outline import Outline
 

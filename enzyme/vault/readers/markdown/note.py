@@ -15,7 +15,6 @@ from enzyme.vault.readers.markdown.fields import fields_in
 from enzyme.vault.readers.markdown.frontmatter import BrokenFrontmatter, Entry, read_entries, split_frontmatter
 from enzyme.vault.readers.markdown.lines import Block
 from enzyme.vault.readers.markdown.properties import DATE_NAMES, add_entries, add_field_dates, name_of
-from enzyme.vault.readers.markdown.properties import SAVED_CHAT as SAVED_CHAT
 from enzyme.vault.readers.markdown.values import typed_values
 from enzyme.vault.readers.passages import cut_passages
 

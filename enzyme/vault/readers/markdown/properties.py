@@ -8,6 +8,7 @@ from enzyme.vault import syntax
 from enzyme.vault.dates import AmbiguousDate, find_date
 from enzyme.vault.files import Unindexable
 from enzyme.vault.note import Note, Problem, Property, Value
+from enzyme.vault.periodic import period_start
 from enzyme.vault.readers.markdown.frontmatter import Entry, Node, scalars
 from enzyme.vault.readers.markdown.values import typed_values
 
@@ -115,6 +116,8 @@ def _stated_date(note: Note, entries: list[Entry]) -> date | None:
         try:
             if found := find_date(value):
                 return found[0]
+            if first_day := period_start(value):  # 2026-03, 2026-W12
+                return first_day
             reason = f"{value!r} is not a whole date; write it as YYYY-MM-DD"
         except AmbiguousDate as error:
             reason = str(error)
