@@ -75,6 +75,11 @@ def test_every_row_of_a_spreadsheet_has_its_header(opening, delimiter, encoding)
     assert last.shown.endswith("| Müller | a, b | 7 |")
 
 
+def test_a_very_wide_header_is_not_repeated_whole():
+    note = read("a.csv", "column name," * 2000 + "\n" + "some words," * 2000)
+    assert 0 < max(len(passage.context) for passage in note.passages) < 700
+
+
 def test_decimal_commas_are_not_delimiters():
     assert "| Rope | 12,50 |" in shown_of(read("a.csv", "Item;Price, net\nRope;12,50\nPaint;3,10\n"))
 

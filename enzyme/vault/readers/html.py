@@ -12,7 +12,7 @@ from enzyme.vault.files import Unindexable
 from enzyme.vault.note import Note
 from enzyme.vault.readers.markdown.lines import Block, BlockKind, Line
 from enzyme.vault.readers.passages import cut_passages
-from enzyme.vault.readers.plain import note_doubtful_tags, note_keywords, plain_block, row_block
+from enzyme.vault.readers.plain import header_line, note_doubtful_tags, note_keywords, plain_block, row_block
 
 MAX_DEPTH = 250  # of elements
 _MAX_SHOWN_PARENTS = 6
@@ -165,13 +165,13 @@ class _Reader:
             self.read(caption)
         self._series += 1
         self._kind, self._in_row = "item", True
-        header: list[str] = []
+        header = ""
         for row in filter(_is_seen, table.iter("tr")):
             cells = [self._cell_text(cell) for cell in row if _is_seen(cell)]
             if any(cells):
                 self._source_line = row.sourceline or 0
                 self.blocks += row_block(self._next_line(), cells, header, self._series)
-                header = header or cells
+                header = header or header_line(cells)
         self._in_row = False
 
     def _cell_text(self, cell: Element) -> str:

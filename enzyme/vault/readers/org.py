@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterator
 from datetime import date, datetime
+from itertools import islice
 from typing import Any
 
 import orgparse
@@ -19,12 +20,14 @@ from enzyme.vault.readers.plain import literal, note_doubtful_tags, note_keyword
 _USUAL_KEYWORDS = "#+TODO: NEXT WAIT WAITING HOLD LATER NOW DOING TODO | DONE CANCELLED CANCELED"
 _CANCELLED = ("CANCELLED", "CANCELED", "KILL")
 _MAX_MARKDOWN_LEVEL = 6
-_HEADING_END_CHARACTERS = 100  # orgparse's time is quadratic in a heading's length, and it needs only the two ends
+_MAX_KEYWORD_LINES = 20
+_END_CHARACTERS = 150
 
 _HEADING = re.compile(r"\*+ ")
 _HEADING_TAGS = re.compile(r"(?<=\s):\S+:$")
 _PLANNING = re.compile(r"\s*(?:SCHEDULED|DEADLINE|CLOSED):")
 _KEYWORD = re.compile(r"\s*#\+(\w+): *(.*)")
+_TODO_KEYWORDS = re.compile(r"\s*#\+(?:seq_|typ_)?todo:", re.IGNORECASE)
 _BLOCK_EDGE = re.compile(r"\s*#\+(begin|end)_(\w+)", re.IGNORECASE)
 _DRAWER_LINE = re.compile(r"\s*:([\w+-]+):(?:\s+(.*))?$")
 _COMMENT = re.compile(r"\s*#(?: |$)")
@@ -62,22 +65,22 @@ def read_org(note: Note, text: str) -> None:
 
 def _outline(lines: list[str]) -> list[Any]:
     """The headings, with their keywords, tags and planned dates. orgparse sees no other line."""
-    shown = [_USUAL_KEYWORDS]
-    for line in lines:
-        if _HEADING.match(line) or _PLANNING.match(line) or _KEYWORD.match(line):
-            line = " ".join(line.split()) + " "
-            if len(line) > 2 * _HEADING_END_CHARACTERS:
-                line = f"{line[:_HEADING_END_CHARACTERS]} {line[-_HEADING_END_CHARACTERS:]}"
-            shown.append(line)
-        else:
-            shown.append("")
+    declared = list(islice(filter(_TODO_KEYWORDS.match, lines), _MAX_KEYWORD_LINES))
+    preamble = [_USUAL_KEYWORDS, *map(_shortened, declared)]
+    shown = [_shortened(line) if _HEADING.match(line) or _PLANNING.match(line) else "" for line in lines]
     try:
-        nodes = list(orgparse.loadi(shown)[1:])
+        nodes = list(orgparse.loadi(preamble + shown)[1:])
     except ValueError as error:
         raise Unindexable(f"an Org file with an impossible SCHEDULED, DEADLINE or CLOSED date ({error})") from None
     for node in nodes:
-        node.linenumber -= 1  # for the line of keywords put first
+        node.linenumber -= len(preamble)
     return nodes
+
+
+def _shortened(line: str) -> str:
+    """orgparse's time is quadratic in a heading's length, and it needs only the two ends."""
+    line = " ".join(line.split()) + " "
+    return line if len(line) <= 2 * _END_CHARACTERS else f"{line[:_END_CHARACTERS]} {line[-_END_CHARACTERS:]}"
 
 
 def _add_keywords(note: Note, lines: list[str]) -> None:

@@ -8,6 +8,8 @@ from enzyme.vault.readers.markdown.doubt import possible_tags
 from enzyme.vault.readers.markdown.lines import SPACER, Block, BlockKind, Line
 from enzyme.vault.readers.markdown.note import read_markdown
 
+MAX_HEADER_CHARACTERS = 600
+
 
 def read_text(note: Note, text: str) -> None:
     """People write lists, tasks and tags in a text file as they do in a note, but nothing in it is a comment."""
@@ -40,9 +42,15 @@ def plain_block(kind: BlockKind, lines: Iterable[Line], level: int = 0, context:
     return [Block(kind, cleaned, level, () if written == cleaned else written, context)]
 
 
-def row_block(line: int, cells: list[str], header: list[str], table: int) -> list[Block]:
+def header_line(cells: list[str]) -> str:
+    """What every passage of a table is shown under."""
+    header = _drawn(cells)
+    return header if len(header) <= MAX_HEADER_CHARACTERS else header[:MAX_HEADER_CHARACTERS] + "…"
+
+
+def row_block(line: int, cells: list[str], header: str, table: int) -> list[Block]:
     """A row of a note's `table`-th table, shown as Markdown would have it. The header's own row has no `header`."""
-    context = (_drawn(header),) if header else ()
+    context = (header,) if header else ()
     blocks = plain_block("item", [(line, " | ".join(filter(None, cells)))], context=context)
     return [block._replace(written=[(line, _drawn(cells))], series=table) for block in blocks]
 

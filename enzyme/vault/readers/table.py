@@ -10,7 +10,7 @@ from itertools import islice
 from enzyme.vault.files import Unindexable
 from enzyme.vault.note import Note
 from enzyme.vault.readers.passages import cut_passages
-from enzyme.vault.readers.plain import note_doubtful_tags, note_keywords, plain_block, row_block
+from enzyme.vault.readers.plain import header_line, note_doubtful_tags, note_keywords, plain_block, row_block
 
 MAX_ROWS = 20_000  # more is a data set, which would take longer to embed than the notes around it
 
@@ -37,16 +37,17 @@ def read_table(note: Note, text: str) -> None:
     if not rows:
         return
 
-    header_line, header = _header(rows[:_SAMPLE_ROWS])
-    tag_columns = {column for column, name in enumerate(header) if name.lower() in _TAG_COLUMNS}
+    first_line, names = _header(rows[:_SAMPLE_ROWS])
+    header = header_line(names)
+    tag_columns = {column for column, name in enumerate(names) if name.lower() in _TAG_COLUMNS}
     blocks = []
     for line, cells in rows:
-        if line < header_line:
+        if line < first_line:
             blocks += plain_block("prose", [(line, " ".join(cells))])
         else:
-            blocks += row_block(line, cells, header if line > header_line else [], table=1)
+            blocks += row_block(line, cells, header if line > first_line else "", table=1)
         note_doubtful_tags(note, " ".join(cells))
-        if tag_columns and line > header_line:
+        if tag_columns and line > first_line:
             note_keywords(note, " ".join(cell for column, cell in enumerate(cells) if column in tag_columns))
     note.passages = cut_passages(blocks)
 
