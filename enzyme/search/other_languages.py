@@ -143,17 +143,23 @@ def _english_range(match: re.Match[str]) -> str:
 def _english_month(match: re.Match[str], is_foreign: bool) -> str:
     """A month's name alone may be a person's. It needs a day, a year or a word such as "in"."""
     lead_in, name, day, year = match["lead_in"], match["month"], match["day"], match["year"]
-    is_sure = is_foreign or name not in MONTHS_THAT_ARE_WORDS
-    if lead_in in _AMBIGUOUS_LEAD_INS and not is_foreign:
-        is_led_in = is_sure and name not in MONTHS and (lead_in == "in" or len(name) > len("mai"))
-        is_led_in = is_led_in or (lead_in == "i" and name not in ("may", "march"))
+    is_led_in = bool(lead_in) and _leads_in(lead_in, name, is_foreign)
+    if name in MONTHS_THAT_ARE_WORDS and not is_foreign and " de " not in match[0]:
+        is_dated = bool(day and year)
     else:
-        is_led_in = bool(lead_in)
-    is_dated = (day and year) or ((day or year) and (is_sure or " de " in match[0]))
-    if not (is_led_in or is_dated):
+        is_dated = bool(day or year)
+    if not is_led_in and not is_dated:
         return match[0]
     opening = _ENGLISH_LEAD_INS[lead_in] if is_led_in else lead_in
     return " ".join(filter(None, [opening, day, _month_name(name), year]))
+
+
+def _leads_in(word: str, month: str, is_foreign: bool) -> bool:
+    if is_foreign or word not in _AMBIGUOUS_LEAD_INS or word == "i":  # English "I" comes before none of these months
+        return True
+    if month in MONTHS or month in MONTHS_THAT_ARE_WORDS:  # "w April", "eggs in mayo"
+        return False
+    return word == "in" or month not in ("mai", "mei", "maj")  # "a mai tai"
 
 
 def _english_lead_in(match: re.Match[str], query: str, is_foreign: bool) -> str:
