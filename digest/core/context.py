@@ -1,40 +1,76 @@
-"""The model's window: what goes into it, and making room."""
+"""A chat's messages in; out, as many as the model's window holds, with older turns stubbed or summarised."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from threading import Event
 
 from digest.core.prompts import render
-from digest.core.sources import shortened
+from digest.core.sources import Source, shortened
 from digest.core.transcript import Entry, Transcript, Turn
 from enzyme.models.chat.protocol import ChatModel, ContextOverflow, Message, ModelError, Notice, Reply, ToolSpec, Usage
 
-COMPACT_AT = 0.7
+COMPACT_AT = 0.7  # of the window
 REFILL_TO = 0.6  # of the space for turns; compacting well below the limit keeps it rare
-LONGEST_REPLY = 2048
+EXCERPT_SHARE = 2 / 3  # of the free space, since an endpoint's tokens are only estimated
+REPLY_SHARE = 1 / 8  # of the window, kept free
+LONGEST_CHAT_TOKENS = 48_000  # whatever the window, since an endpoint charges for all of it on every turn
+LONGEST_REPLY_TOKENS = 2048
 TURN_TOKENS = 900
 SUMMARY_TOKENS = 160
+USUAL_WINDOW_TOKENS = 8192
+LARGE_WINDOW_TOKENS = 32_000
 
 _STUBBED = "To make room, older excerpts and tool results were dropped from the model's context."
 _SUMMARISED = "To make room, the earlier turns were replaced by a summary."
 
 
 class Context:
-    def __init__(self, model: ChatModel, tools: Sequence[ToolSpec], system: str, transcript: Transcript) -> None:
-        self.model, self.tools, self.system, self.transcript = model, tools, system, transcript
+    """The model is opened when it is first needed."""
+
+    def __init__(
+        self,
+        open_model: Callable[[], ChatModel],
+        transcript: Transcript,
+        max_context: int | None,
+        max_tokens: int | None,
+    ) -> None:
+        self._open_model, self._max_context = open_model, max_context
+        self._max_tokens = max_tokens or LONGEST_REPLY_TOKENS
+        self.opened: ChatModel | None = None
+        self.transcript = transcript
+        self.system = ""
+        self.memory = ""  # the part of `system` that comes from the user's memory file
+        self.tools: Sequence[ToolSpec] = ()  # those on offer
+        self.read_ahead: list[Source] = []  # for the prompt that is being typed
+
+    @property
+    def model(self) -> ChatModel:
+        self.opened = self.opened or self._open_model()
+        return self.opened
+
+    @property
+    def window(self) -> int:
+        """A guess, until the model is open."""
+        return self.opened.window if self.opened else self._max_context or USUAL_WINDOW_TOKENS
+
+    @property
+    def has_large_model(self) -> bool:
+        """An endpoint with a large window: the only sign there is of a model that cites and searches well."""
+        return not self.model.in_process and self.model.window >= LARGE_WINDOW_TOKENS
 
     def messages(self, turns: Sequence[Turn] | None = None) -> list[Message]:
         turns = self.transcript.turns if turns is None else turns
         return [Message("system", self.system), *(entry.message for turn in turns for entry in turn)]
 
     def size(self, turns: Sequence[Turn] | None = None, prompt: str = "") -> int:
-        return self.model.count_prompt(self.messages(turns) + [Message("user", prompt)] * bool(prompt), self.tools)
+        asked = [Message("user", prompt)] if prompt else []
+        return self.model.count_prompt([*self.messages(turns), *asked], self.tools)
 
     def room(self, prompt: str = "") -> int:
-        """The tokens of excerpts that can be added and still leave room to reply, allowing for rough counts."""
-        return (self.model.window - self._reply_reserve - self.size(prompt=prompt)) * 2 // 3
+        """The tokens of excerpts that can be added and still leave room to reply."""
+        return int((self.model.window - self._reply_reserve - self.size(prompt=prompt)) * EXCERPT_SHARE)
 
     def reply_limit(self) -> int:
-        return min(LONGEST_REPLY, self.model.window - self.size())
+        return min(self._max_tokens, self.model.window - self.size())
 
     def make_room(self, prompt: str, stop: Event) -> Generator[Notice, None, Usage]:
         """Stub old results and then, if that is not enough, summarise. The prompt itself is never cut."""
@@ -77,11 +113,12 @@ class Context:
 
     @property
     def _reply_reserve(self) -> int:
-        return min(self.model.window // 8, LONGEST_REPLY // 2)
+        return min(int(self.model.window * REPLY_SHARE), LONGEST_REPLY_TOKENS // 2)
 
     @property
     def _limit(self) -> int:
-        return min(int(self.model.window * COMPACT_AT), self.model.window - self._reply_reserve - TURN_TOKENS)
+        window = self.model.window
+        return min(int(window * COMPACT_AT), window - self._reply_reserve - TURN_TOKENS, LONGEST_CHAT_TOKENS)
 
     @property
     def _target(self) -> int:

@@ -74,6 +74,7 @@ class Answer:
     coverage: float | None = None
     weak: bool = False
     listing: Listing | None = None
+    declined: bool = False  # the text itself says that the notes lack the answer
 
     @property
     def cited_text(self) -> str:
@@ -97,6 +98,7 @@ class Answer:
             "want": self.want,
             "coverage": self.coverage,
             "weak": self.weak,
+            "declined": self.declined,
             "sentences": [{"text": self.text[it.start : it.end], "sources": it.sources} for it in self.sentences],
             "flags": [{"kind": flag.kind, "text": flag.text} for flag in self.flags],
             "listing": self.listing and asdict(self.listing),

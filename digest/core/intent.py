@@ -1,63 +1,57 @@
-"""What to look up for a prompt: nothing, the prompt itself, or the topic that it refers back to."""
+"""A prompt in; out, what it asks of the chat itself. What it asks of the notes is read by `Index.gather`."""
 
 import re
-import unicodedata
-from dataclasses import dataclass
 
-_SOCIAL = re.compile(
+_GREETING = re.compile(
     r"((hi|hello|hey|yo|howdy|greetings|good (morning|afternoon|evening|night)|thanks( a lot)?|thank you( very much)?"
     r"|cheers|ok|okay|great|cool|nice|bye|goodbye|how are you( doing)?|whats up|who are you|what can you do|help"
     r"|hallo|danke|guten (morgen|tag)|bonjour|salut|merci|hola|gracias|ciao|olá|привет|спасибо|你好|谢谢|こんにちは)"
     r"( there| again| today)? ?)+"
 )
-_OVERVIEW = re.compile(
-    r"((hi|hello|hey|so) )?("
-    r"what(s| is| has| have)?( been)? on my mind"
-    r"|what (have i been|am i|was i|do i) (thinking|think|writing|write|working|focused|focusing|up)( about| on| to)?"
-    r"|what(s| is| are)? (in )?(my|this|the) (vault|notes)( about)?"
-    r"|what are my (main )?(themes|topics|interests)"
-    r"|(give me )?(an? )?(overview|summary|summari[sz]e)(( of)? (my|this|the) (vault|notes))"
-    r"|(give me an )?overview"
-    r")( lately| recently| these days| right now| now| most)?"
+_DEEPER = re.compile(
+    r"((ok|okay|please|and|can you|could you) )*"
+    r"((tell|give|show) me more( details?)?( about (it|that|this|them|him|her))?|more( details?)?|go (on|deeper)"
+    r"|continue|keep going|elaborate|expand( on (it|that|this))?|(what|anything) else|dig deeper"
+    r"|(erzähl|erzähle) mir mehr|mehr|weiter|dis moi plus|continuez|cuéntame más|sigue"
+    r"|继续|告诉我更多|详细说说|もっと|続けて|подробнее)( please)?"
 )
-_POINTERS = "it its that this those these they them their he him his she her there then else more also another same"
-_FILLERS = """a about again an and any anything are as at be been but can continue could deeper detail details did do
-    does elaborate example examples expand explain for from further give go going had happened has have how i in is keep
-    me mean my next of ok okay on one ones or please really say shorter should so some summarise summarize sure tell
-    thanks the to us was we were what whats when where which who why will with would yes you
-    erzähl erzähle mir mehr weiter warum dis moi plus continuez pourquoi cuéntame más sigue
-    继续 为什么 告诉我更多 详细说说 もっと 続けて подробнее почему"""
-_POINTS_BACK = frozenset(_POINTERS.split())
-_EMPTY_WORDS = _POINTS_BACK | frozenset(_FILLERS.split())
-# A link, a tag, or a capital or acronym in mid-sentence: "Who is Will?", "and the US?".
-_NAME = re.compile(r"\[\[|#\w|\b[a-z]+ [A-Z][A-Za-z]")
+_OPEN_NOTE = re.compile(
+    r"\b(this|(the|my) (current|open|active)) (note|page|file|document)\b"
+    r"|\bdiese[rn]? notiz\b|\bcette note\b|\besta nota\b|这篇笔记|このノート",
+    re.IGNORECASE,
+)
+_ACTIONS = (
+    "write|save|create|make|add|append|put|record|jot|log|note down|edit|change|update|replace|rewrite|fix|correct"
+    "|remove|delete|insert|mark|tick|read|open|search|look"
+    "|schreibe?|speichere|erstelle|füge|ändere|lies|suche|écris|ajoute|crée|enregistre|lis|cherche"
+    "|escribe|guarda|crea|añade|lee|busca"
+)
+# An order, and not "What did I write?": the verb opens a clause, or follows a word of request.
+_ORDER = re.compile(
+    rf"(^|[.!?,;:\n] *|\b(please|and|then|now|you|you to|bitte) )({_ACTIONS})\b"
+    r"|\b(VaultSearch|ReadFile|WriteFile)\b|保存|创建|添加|写入|修改",
+    re.IGNORECASE,
+)
 
 
-@dataclass(frozen=True, slots=True)
-class Intent:
-    """With no `query`, the overview answers it. `wants_more` asks for evidence beyond the best."""
-
-    query: str | None
-    topic: str
-    wants_more: bool = False
+def is_greeting(prompt: str) -> bool:
+    """Or thanks, or any other small talk, for which nothing is looked up."""
+    return bool(_GREETING.fullmatch(_plain(prompt)))
 
 
-def read_intent(prompt: str, topic: str) -> Intent:
-    """`topic` is the last prompt that stood on its own."""
-    words = re.findall(r"\w+", re.sub("['’]", "", prompt))
-    plain = " ".join(words).casefold()
-    if _SOCIAL.fullmatch(plain) or _OVERVIEW.fullmatch(plain):
-        return Intent(None, topic)
-    telling = [word for word in words if word.casefold() not in _EMPTY_WORDS]
-    is_emoji = not words and any(unicodedata.category(character) == "So" for character in prompt)
-    if not (telling or is_emoji or _NAME.search(prompt)):
-        return Intent(topic or None, topic, wants_more=True)
+def asks_deeper(prompt: str) -> bool:
+    """Whether it asks for evidence beyond what the chat already holds."""
+    return bool(_DEEPER.fullmatch(_plain(prompt)))
 
-    names_subject = _NAME.search(prompt) or any(word[0].isupper() for word in telling if word != words[0])
-    points_back = not _POINTS_BACK.isdisjoint(set(plain.split()) - {"more", "there"})
-    points_back = points_back and not re.search(r"\bthis (week|month|year|morning)", plain)
-    if topic and len(telling) <= 3 and points_back and not names_subject:
-        return Intent(f"{prompt} {topic}", topic)
-    if topic and len(telling) <= 2 and re.match("(and|what about|how about) ", plain):
-        return Intent(f"{prompt} {topic}", topic)
-    return Intent(prompt, prompt)
+
+def means_open_note(prompt: str) -> bool:
+    return bool(_OPEN_NOTE.search(prompt))
+
+
+def asks_for_action(prompt: str) -> bool:
+    """Whether it tells the model to search, read or write. A wrong yes costs only the tools' tokens."""
+    return bool(_ORDER.search(prompt.strip()))
+
+
+def _plain(prompt: str) -> str:
+    return " ".join(re.findall(r"\w+", re.sub("['’]", "", prompt))).casefold()

@@ -6,6 +6,8 @@ from pathlib import PurePosixPath
 from digest.core.sources import Source
 from enzyme import Evidence, Index, Want
 
+ROWS_FOR_MODEL = 20  # of a listing, in the transcript that later turns read
+
 
 @dataclass(frozen=True, slots=True)
 class ListingRow:

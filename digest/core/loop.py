@@ -1,23 +1,23 @@
-"""One prompt: prefetch, then the model answers, or calls tools and then answers."""
+"""One prompt and its evidence in; out, events, as the model answers, or calls tools and then answers."""
 
 import threading
-import time
-from collections.abc import Callable, Collection, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
-from pathlib import Path
 
-from digest.core.citations import check_citations
 from digest.core.context import Context
-from digest.core.events import Answer, Event, Notice, Text, ToolFinished, ToolStarted
-from digest.core.prefetch import prefetch
-from digest.core.sources import Ledger, Source, shortened
+from digest.core.events import Event, Notice, Text, ToolFinished, ToolStarted
+from digest.core.intent import asks_for_action
+from digest.core.outcome import Outcome
+from digest.core.prefetch import brief
 from digest.core.tools import BadArguments, Tool, ToolOutput, run_call
-from digest.core.transcript import Entry, Exchange
-from enzyme.index import Index
-from enzyme.models.chat.protocol import Finish, Message, ModelError, Reply, ToolCall, Usage
+from digest.core.tools.results import add_result
+from digest.core.transcript import Entry
+from enzyme import Evidence, Index
+from enzyme.models.chat.protocol import Message, ModelError, Reply, ToolCall
 
-TOOL_RESULT_TOKENS = 750
 CALLS_IN_A_ROUND = 6
+READS_BEFORE_A_WRITE = 3  # rounds of ReadFile alone that are not counted, so that a note can be read and then changed
+PREAMBLE_CHARACTERS = 200  # "Let me search again." is held back this long, in case an unwanted call follows
 NOTHING_FOUND = "I found nothing about that in your notes."
 NO_ROOM = "Notes match, but the window has no room for them: shorten the prompt, or raise --max-context."
 
@@ -25,103 +25,108 @@ NO_ROOM = "Notes match, but the window has no room for them: shorten the prompt,
 class Loop:
     def __init__(
         self,
-        prompt: str,
+        outcome: Outcome,
+        index: Index,
         context: Context,
         tools: Sequence[Tool],
         tool_rounds: int,
         stop: threading.Event,
         log: Callable[..., None],
     ) -> None:
-        self._prompt, self._context, self._tools, self._tool_rounds = prompt, context, tools, tool_rounds
-        self._stop, self._log = stop, log
-        self.usage = Usage()
+        self._outcome, self._index, self._context = outcome, index, context
+        self._tools, self._tool_rounds, self._stop, self._log = tools, tool_rounds, stop, log
         self.called_tools = False
-        self._started = time.monotonic()
-        self._first_text_seconds: float | None = None
-        self._text = ""
+        self.asked_model = False
         self._streaming = ""  # the end of the text, which no message holds yet
-        self._finish: Finish = "stop"
-        self._sources: list[Source] = []
-        self._nothing_found = False
 
-    def run(self, index: Index) -> Iterator[Event]:
-        transcript = self._context.transcript
-        shown_before = Ledger(transcript.ledger.by_number.values())
-        entry, found = prefetch(self._prompt, index, self._context)
-        self._log("prefetch", found=found)
-        self._sources = list(found.sources)
-        self._nothing_found = found.familiarity == "none"
-        transcript.turns.append([entry])
+    def run(self, evidence: Evidence | None) -> Iterator[Event]:
+        outcome, transcript = self._outcome, self._context.transcript
+        briefing = brief(outcome.request, evidence, self._index, self._context)
+        self._log("prefetch", found=briefing.found)
+        outcome.found, outcome.sources = briefing.found, list(briefing.found.sources)
+        outcome.nothing_found = evidence is not None and (evidence.familiarity == "none" or not evidence.results)
+        sources_before = len(transcript.ledger.by_number)
+        transcript.ledger.add(briefing.fresh)
+        transcript.turns.append([briefing.entry])
         try:
-            yield found
-            if found.query and not (self._nothing_found or found.sources):
+            yield briefing.found
+            if evidence and evidence.results and not outcome.sources:
                 yield Notice(NO_ROOM)
-            if self._nothing_found and not self._context.model.calls_tools and len(transcript.turns) == 1:
-                # With nothing to read and no way to search, a model could only make something up.
+            if self._could_only_invent():
                 yield self._say(NOTHING_FOUND)
             else:
-                yield from self._converse(index.vault)
-            if not self._text and self._finish != "cancelled":
-                cause = "reached its token limit" if self._finish == "length" else "stopped"
-                raise ModelError(f"The model {cause} before it answered: ask again, or use a larger model or window.")
+                yield from self._converse()
+            if not outcome.text and outcome.finish != "cancelled":
+                cause = {"length": "reached its token limit", "filtered": "was stopped by a content filter"}
+                raise ModelError(
+                    f"The model {cause.get(outcome.finish, 'stopped')} before it answered: "
+                    "ask again, or use a larger model or window."
+                )
         finally:
-            transcript.end_turn(self._streaming, shown_before)
+            transcript.end_turn(self._streaming, sources_before)
 
-    def answer(self, written: Collection[str], index: Index) -> Answer:
-        transcript = self._context.transcript
-        cited, unverified = check_citations(self._text, transcript.ledger, written, index)
-        sources = cited or sorted(set(self._sources), key=lambda source: source.number)
-        if self._text:
-            transcript.exchanges.append(Exchange(self._prompt, self._text, [it.number for it in sources], unverified))
-        return Answer(
-            text=self._text,
-            sources=sources,
-            cited=bool(cited),
-            unverified=unverified,
-            nothing_found=self._nothing_found and not cited,
-            finish=self._finish,
-            usage=self.usage,
-            seconds=self._elapsed(),
-            first_text_seconds=self._first_text_seconds,
-            prompt=self._prompt,
-        )
+    def _could_only_invent(self) -> bool:
+        """It would have nothing to read, no chat to go on from and no way to search."""
+        context = self._context
+        can_search = bool(context.tools) and context.model.calls_tools
+        has_more = len(context.transcript.turns) > 1 or self._outcome.request.attached
+        return self._outcome.nothing_found and not (self._outcome.sources or can_search or has_more)
 
-    def _converse(self, vault: Path | None) -> Iterator[Event]:
+    def _converse(self) -> Iterator[Event]:
+        self.asked_model = True
         rounds_left, may_mend = self._tool_rounds, True
+        free_reads = READS_BEFORE_A_WRITE if asks_for_action(self._outcome.request.text) else 0
         while rounds_left > 0:
             calls = (yield from self._call_model(may_call=True)).tool_calls
             if not calls:
                 return
-            outputs = yield from self._run_tools(calls, vault)
+            self._context.tools = self._tools  # the transcript now holds calls of them
+            outputs = yield from self._run_tools(calls)
             if may_mend and all(isinstance(output.failure, BadArguments) for output in outputs):
                 may_mend = False  # a round lost to bad arguments is given back, once
+            elif free_reads and all(call.name == "ReadFile" for call in calls):
+                free_reads -= 1
             else:
                 rounds_left -= 1
 
         message = yield from self._call_model(may_call=False)
-        if message.tool_calls and not message.content:  # some servers ignore tool_choice
+        if message.tool_calls:  # some servers ignore tool_choice, so take the tools away
             self._refuse(message.tool_calls)
-            yield from self._call_model(may_call=False)
+            yield from self._call_model(may_call=False, with_tools=False)
 
-    def _call_model(self, *, may_call: bool) -> Generator[Event, None, Message]:
-        model, messages, limit = self._context.model, self._context.messages(), self._context.reply_limit()
+    def _call_model(self, *, may_call: bool, with_tools: bool = True) -> Generator[Event, None, Message]:
+        context, outcome = self._context, self._outcome
+        model, messages, limit = context.model, context.messages(), context.reply_limit()
+        tools = context.tools if with_tools else ()
         self._log("request", model=model.name, messages=messages, may_call=may_call, max_tokens=limit)
-        earlier_text = self._text
-        with closing(model.reply(messages, self._tools, max_tokens=limit, may_call=may_call, stop=self._stop)) as parts:
+        earlier_text, held = outcome.text, ""
+        hold_until = PREAMBLE_CHARACTERS if tools and not may_call and not model.in_process else 0
+        stream = model.reply(messages, tools, max_tokens=limit, may_call=may_call, stop=self._stop)
+        with closing(stream) as parts:
             for part in parts:
                 if isinstance(part, Reply):
                     reply = part
-                else:
-                    yield self._say(part) if isinstance(part, str) else part
+                elif isinstance(part, Notice):
+                    yield part
+                elif len(held := held + part) > hold_until:
+                    yield self._say(held)
+                    held, hold_until = "", 0
         self._log("reply", reply=reply)
-        self._text = "\n\n".join(filter(None, (earlier_text, reply.message.content)))
-        self._streaming, self._finish = "", reply.finish
-        self.usage += reply.usage
-        if reply.message.content or reply.message.tool_calls:
-            self._append(Entry(reply.message))
-        return reply.message
 
-    def _run_tools(self, calls: Sequence[ToolCall], vault: Path | None) -> Generator[Event, None, list[ToolOutput]]:
+        message = reply.message
+        is_unwanted = bool(message.tool_calls) and not may_call  # then its text is no answer
+        if held and not is_unwanted:
+            yield self._say(held)
+        if is_unwanted and self._streaming:
+            yield Notice("That text led up to a tool call that was not allowed, so it is no part of the answer.")
+        outcome.text = earlier_text if is_unwanted else "\n\n".join(filter(None, (earlier_text, message.content)))
+        outcome.finish, self._streaming = reply.finish, ""
+        outcome.usage += reply.usage
+        if message.content or message.tool_calls:
+            context.transcript.turns[-1].append(Entry(message))
+        return message
+
+    def _run_tools(self, calls: Sequence[ToolCall]) -> Generator[Event, None, list[ToolOutput]]:
         self.called_tools = True
         outputs: list[ToolOutput] = []
         allowed = calls[:CALLS_IN_A_ROUND]
@@ -130,9 +135,11 @@ class Loop:
             if self._stop.is_set():
                 break
             output = run_call(call, self._tools)
-            budget = min(TOOL_RESULT_TOKENS, self._context.room() // (len(allowed) - len(outputs)))
-            result = self._add_result(call, output, vault, budget)
+            result, sources = add_result(call, output, len(allowed) - len(outputs), self._index, self._context)
             outputs.append(output)
+            self._outcome.sources += sources
+            if not (output.failure or output.found_nothing):
+                self._outcome.nothing_found = False
             self._log("tool", call=call, result=result)
             yield ToolFinished(call.name, result, failed=output.failure is not None)
             if output.notice:
@@ -140,34 +147,12 @@ class Loop:
         self._refuse(calls[len(outputs) :])
         return outputs
 
-    def _add_result(self, call: ToolCall, output: ToolOutput, vault: Path | None, budget: int) -> str:
-        count = self._context.model.count_text
-        text = shortened(output.text, max(budget, 60), count)
-        sources = self._context.transcript.ledger.show(output.excerpts, vault, budget - count(text), count)
-        is_cut = text != output.text or len(sources) < len(output.excerpts)
-        parts = [*(source.for_model for source in sources), text, "(Cut to fit.)" if is_cut else ""]
-        result = "\n\n".join(filter(None, parts)) or "Done."
-        stub = "(Dropped to make room.)" if sources or len(result) > 200 else None
-        self._append(Entry(Message("tool", result, tool_call_id=call.id), tuple(it.number for it in sources), stub))
-        self._sources += sources
-        if not output.failure and (sources or call.name != "VaultSearch"):
-            self._nothing_found = False
-        return result
-
     def _refuse(self, calls: Sequence[ToolCall]) -> None:
         for call in calls:
-            self._append(Entry(Message("tool", "Not run. Answer now from what you have.", tool_call_id=call.id)))
+            refusal = Message("tool", "Not run. Answer now from what you have.", tool_call_id=call.id)
+            self._context.transcript.turns[-1].append(Entry(refusal))
 
     def _say(self, piece: str) -> Text:
-        if self._first_text_seconds is None:
-            self._first_text_seconds = self._elapsed()
-        shown = f"\n\n{piece}" if self._text and not self._streaming else piece
-        self._text += shown
+        starts_paragraph = bool(self._outcome.text) and not self._streaming
         self._streaming += piece
-        return Text(shown)
-
-    def _append(self, entry: Entry) -> None:
-        self._context.transcript.turns[-1].append(entry)
-
-    def _elapsed(self) -> float:
-        return round(time.monotonic() - self._started, 3)
+        return self._outcome.say(f"\n\n{piece}" if starts_paragraph else piece)

@@ -1,58 +1,146 @@
-"""Retrieval before the model sees a prompt, so that one call is enough and no answer depends on a tool."""
+"""A request in; out, its evidence and the message that puts both to the model.
+
+Retrieval comes before the model, so that one call is enough and no answer depends on a tool.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from digest.core.context import Context
 from digest.core.events import Prefetched
-from digest.core.intent import read_intent
+from digest.core.intent import asks_deeper, asks_for_action, is_greeting, means_open_note
 from digest.core.prompts import render
-from digest.core.sources import shortened, unseen
+from digest.core.request import Request
+from digest.core.sources import Source, estimated_tokens, unseen
 from digest.core.transcript import Entry
-from enzyme.index import Index
+from enzyme import EnzymeError, Evidence, Excerpt, Index
 from enzyme.models.chat.protocol import Message
-from enzyme.search.results import Findings
 
-SIGNAL_TOKENS = 150
-EVIDENCE_TOKENS = 500
-HEADING_TOKENS = 80  # the excerpts' numbers, names and dates
+LONGEST_QUERY_CHARACTERS = 2000
+DEEPER_TOKENS = 500  # of new evidence, for "tell me more"
 DEEPEST_SEARCH_TOKENS = 3000
-LONGEST_QUERY = 2000
+INSTRUCTION_TOKENS = 60
+WEAK_MATCHES = 3
+REPEATED_MEMORY_TOKENS = 80  # a small model obeys what it read last, so a short memory file is said again
+STALE_CHARACTERS = 700  # of excerpts that were read ahead for a draft, and that the prompt no longer needs
 
 
-def prefetch(prompt: str, index: Index, context: Context) -> tuple[Entry, Prefetched]:
-    """The user's message: a routing signal, the evidence that the conversation lacks, then the prompt."""
-    transcript, model = context.transcript, context.model
-    intent = read_intent(prompt, transcript.topic)
-    transcript.topic = intent.topic[:LONGEST_QUERY]
-    if intent.query is None:
-        return Entry(Message("user", prompt)), Prefetched(None, None, None, [])
+@dataclass(frozen=True, slots=True)
+class Briefing:
+    """A user's turn, before it joins the transcript. Its message begins with `opening`, which holds the `fresh`."""
 
-    visible = transcript.visible_sources()
-    depth = EVIDENCE_TOKENS + intent.wants_more * sum(len(source.content) // 4 for source in visible)
-    findings = index.catalyze(intent.query[:LONGEST_QUERY], budget=min(depth, DEEPEST_SEARCH_TOKENS))
-    fresh, repeated = unseen(findings.results if findings.familiarity != "none" else [], visible)
+    found: Prefetched
+    entry: Entry
+    fresh: list[Source]
+    opening: str = ""
 
-    room = context.room(prompt)
-    signal = shortened(_signal(findings), min(SIGNAL_TOKENS, room // 4), model.count_text)
-    budget = min(EVIDENCE_TOKENS + HEADING_TOKENS, room - model.count_text(signal) - 40)
-    sources = transcript.ledger.show(fresh, index.vault, budget, model.count_text)
 
-    content = render(
+def look_up(request: Request, index: Index, context: Context) -> Evidence | None:
+    """None for a greeting. This opens no model, since code may have the whole answer."""
+    if is_greeting(request.text):
+        return None
+    transcript, budget = context.transcript, None
+    if asks_deeper(request.text):
+        if not transcript.thread:
+            return None
+        held = sum(estimated_tokens(source.content) for source in transcript.visible_sources())
+        budget = held + DEEPER_TOKENS if held < DEEPEST_SEARCH_TOKENS else None
+    note = _open_note(request, index) if means_open_note(request.text) and not request.attached else None
+    evidence = index.gather(
+        request.text[:LONGEST_QUERY_CHARACTERS],
+        budget=budget,
+        window=context.window,
+        earlier=transcript.thread,
+        notes=[note] if note else [],
+        folders=request.scope.folders,
+        tags=request.scope.tags,
+    )
+    return replace(evidence, reading=f"This note is {note}. {evidence.reading}") if note else evidence
+
+
+def brief(request: Request, evidence: Evidence | None, index: Index, context: Context) -> Briefing:
+    """The evidence that the conversation lacks, then the prompt, then how to answer it."""
+    if evidence is None:
+        return Briefing(Prefetched(None, None, None, []), Entry(Message("user", request.whole)), [])
+
+    transcript, count = context.transcript, context.model.count_text
+    results = evidence.results[:WEAK_MATCHES] if evidence.familiarity == "none" else evidence.results
+    needed, repeated = unseen(results, transcript.visible_sources())
+    memory = context.memory if count(context.memory) <= REPEATED_MEMORY_TOKENS else ""
+    room = context.room(request.whole) - INSTRUCTION_TOKENS - count(memory)
+
+    ahead = _still_useful(context.read_ahead, needed)
+    sources = transcript.ledger.number([*ahead, *unseen(needed, ahead)[0]], index, room, count)
+    is_cut = bool(unseen(needed, sources)[0])
+    if is_cut and evidence.want != "fact":
+        sources = _evenly(needed, index, context, room)
+    elif evidence.want == "fact":  # the best goes last, nearest the question, unless the model has read it already
+        sources[len(ahead) :] = reversed(sources[len(ahead) :])
+
+    coverage = evidence.coverage
+    if coverage and is_cut:
+        coverage *= _characters([*sources, *repeated]) / _characters([*needed, *repeated])
+    # A small model that sees "[1]" recites excerpts in that form, and invents some. Code cites for it.
+    cites = context.has_large_model
+    opening = "".join(f"{it.for_model}\n\n" if cites else f"{it.label}:\n{it.annotated}\n\n" for it in sources)
+    rest = render(
         "turn",
-        signal=signal,
-        sources=sources,
+        evidence=evidence,
+        has_sources=bool(sources),
         repeated=repeated,
-        matches=findings.familiarity != "none",
-        prompt=prompt,
-        can_search=model.calls_tools,
+        request=request,
+        memory=memory,
+        has_memory=bool(context.memory),
+        cites=cites,
+        is_order=evidence.want == "fact" and asks_for_action(request.text),
+        asks_deeper=asks_deeper(request.text),
+        can_search=bool(context.tools) and context.model.calls_tools,
     )
-    entry = Entry(Message("user", content), tuple(source.number for source in sources), stub=prompt)
-    return entry, Prefetched(intent.query, findings.familiarity, findings.date_range, sources + repeated)
+    entry = Entry(Message("user", opening + rest), tuple(source.number for source in sources), stub=request.text)
+    shown = sorted([*sources, *repeated], key=lambda source: source.number)
+    found = replace(prefetched(evidence, request, coverage), sources=shown)
+    return Briefing(found, entry, sources, opening)
 
 
-def _signal(findings: Findings) -> str:
-    known = findings.familiarity != "none"
-    return render(
-        "signal",
-        findings=findings,
-        entities=findings.entities[:6] if known else [],
-        catalysts=findings.top_contributing_catalysts[:3] if known else [],
-    )
+def prefetched(evidence: Evidence, request: Request, coverage: float | None = None) -> Prefetched:
+    reading = evidence.reading
+    if coverage is not None and coverage < 1:
+        reading = f"{reading.rstrip('.')}. The answer rests on {min(max(coverage, 0.01), 0.99):.0%} of their text."
+    query = evidence.thread[0] if evidence.thread and asks_deeper(request.text) else request.text
+    return Prefetched(query, evidence.familiarity, evidence.date_range, [], reading, evidence.want, coverage)
+
+
+def _open_note(request: Request, index: Index) -> str:
+    name = request.open_note or (index.files.open_note() if index.files else None)
+    if name is None:
+        raise EnzymeError('No note is open in Obsidian, so "this note" means none: name one, as in [[Its title]].')
+    path = index.resolve(name)
+    if path is None:
+        raise EnzymeError("The open note is not in the index: it is excluded, or too new. Name another, or refresh.")
+    return path
+
+
+def _still_useful(read_ahead: Sequence[Source], needed: Sequence[Excerpt]) -> list[Source]:
+    """The start of what the model has read ahead, as far as it holds enough that is needed and little that is not."""
+    useful = set(unseen(needed, read_ahead)[1])
+    kept, stale_characters = 0, 0
+    for position, source in enumerate(read_ahead, start=1):
+        if source in useful:
+            kept = position
+        else:
+            stale_characters += len(source.content)
+            if stale_characters > STALE_CHARACTERS:
+                break
+    return list(read_ahead[:kept])
+
+
+def _evenly(excerpts: list[Excerpt], index: Index, context: Context, room: int) -> list[Source]:
+    """As many as fit, spread from end to end, so that a summary does not lose the end of its scope."""
+    ledger, count = context.transcript.ledger, context.model.count_text
+    wanted = len(ledger.number(excerpts, index, room, count))
+    spread = [excerpts[at * len(excerpts) // wanted] for at in range(wanted)]
+    return ledger.number(spread, index, room, count)
+
+
+def _characters(excerpts: Sequence[Excerpt]) -> int:
+    return sum(len(excerpt.content) for excerpt in excerpts)

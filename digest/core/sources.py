@@ -1,25 +1,34 @@
-"""The numbered excerpts that a model is shown, and so may cite."""
+"""Excerpts in; out, the numbered sources that a model is shown, and so may cite."""
 
+import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path, PurePosixPath
-from urllib.parse import quote
+from datetime import date
+from pathlib import PurePosixPath
 
 import xxhash
 
-from enzyme.search.results import Excerpt, Result
+from digest.core.relative_dates import spelled, with_dates_resolved
+from enzyme import Excerpt, Index, Result
 
-LONGEST_SHOWN_PATH = 48  # beyond this, folders cost more tokens than they tell
+LONGEST_SHOWN_PATH_CHARACTERS = 48  # beyond this, folders cost more tokens than they tell
+SEPARATOR_TOKENS = 2
+BYTES_PER_TOKEN = 4
+MOST_CHARACTERS_PER_TOKEN = 16
+
+CountTokens = Callable[[str], int]
+
+_ISO_DATE = re.compile(r"\b\d{4}-\d\d-\d\d\b")
 
 
 @dataclass(frozen=True, slots=True)
 class Source(Excerpt):
-    """`version` is the hash of the note on disk when this was shown."""
-
     number: int
     date: str
     url: str
-    version: str
+    version: str  # the hash of the note on disk when this was shown
+    dated: bool = False  # whether the note states its `date`, which is otherwise only the file's time
 
     @property
     def title(self) -> str:
@@ -31,45 +40,78 @@ class Source(Excerpt):
         return f"{self.file_path}:{lines}" if self.page is None else f"{self.file_path} page {self.page}"
 
     @property
+    def written_on(self) -> "date | None":
+        """The date in its heading, as a running log has, or else the date that its note states."""
+        for text in [*_ISO_DATE.findall(self.heading)[-1:], self.date if self.dated else ""]:
+            with suppress(ValueError):
+                return date.fromisoformat(text)
+        return None
+
+    @property
+    def label(self) -> str:
+        """Where it is from and when it was written. A daily note's name would only repeat its date."""
+        day = self.written_on
+        name = self.file_path if len(self.file_path) <= LONGEST_SHOWN_PATH_CHARACTERS else self.title
+        is_daily = day is not None and self.title == day.isoformat()
+        place = " > ".join(filter(None, ("" if is_daily else name, "" if self.heading == self.title else self.heading)))
+        if day is None:
+            return place
+        return f"{place}, written on {spelled(day)}" if place else f"Written on {spelled(day)}"
+
+    @property
+    def annotated(self) -> str:
+        day = self.written_on
+        return with_dates_resolved(self.content, day) if day and self.dated else self.content
+
+    @property
     def for_model(self) -> str:
-        name = self.file_path if len(self.file_path) <= LONGEST_SHOWN_PATH else self.title
-        heading = f" > {self.heading}" if self.heading and self.heading != self.title else ""
-        date = f" ({self.date})" if self.date and self.date not in name else ""
-        return f"[{self.number}] {name}{heading}{date}\n{self.content}"
+        return f"[{self.number}] {self.label}\n{self.annotated}"
 
 
 def version_of(content: bytes) -> str:
     return xxhash.xxh3_128_hexdigest(content)
 
 
-def shortened(text: str, tokens: int, count: Callable[[str], int]) -> str:
+def version_on_disk(index: Index, file_path: str) -> str:
+    if index.files is None or not file_path.endswith(".md"):
+        return ""
+    try:
+        return version_of(index.files.file(file_path).read_bytes())
+    except OSError:
+        return ""
+
+
+def estimated_tokens(text: str) -> int:
+    """For when no model is open. Bytes allow for scripts that take a token a character."""
+    return len(text.encode(errors="replace")) // BYTES_PER_TOKEN
+
+
+def shortened(text: str, tokens: int, count: CountTokens) -> str:
     """The start of `text` that fits in `tokens`."""
-    text = text[: max(tokens, 0) * 16]
+    text = text[: max(tokens, 0) * MOST_CHARACTERS_PER_TOKEN]
     while text and (size := count(text)) > tokens:
         text = text[: min(len(text) * tokens // size, len(text) - 1)]
     return text
 
 
-def unseen(excerpts: Iterable[Excerpt], visible: list[Source]) -> tuple[list[Excerpt], list[Source]]:
+def unseen(excerpts: Iterable[Excerpt], visible: Iterable[Source]) -> tuple[list[Excerpt], list[Source]]:
     """The excerpts without any line that the model can still read, and the sources that hold those lines."""
+    by_note: dict[tuple[str, int | None], list[Source]] = {}
+    for source in visible:
+        by_note.setdefault((source.file_path, source.page), []).append(source)
     fresh: list[Excerpt] = []
     repeated: dict[int, Source] = {}
     for excerpt in excerpts:
-        overlapping = [
-            source
-            for source in visible
-            if (source.file_path, source.page) == (excerpt.file_path, excerpt.page)
-            and source.line_start <= excerpt.line_end
-            and excerpt.line_start <= source.line_end
-        ]
-        kept = []
-        for line in excerpt.content.split("\n"):
-            holders = (source for source in overlapping if line.strip() and line in source.content.split("\n"))
-            if holder := next(holders, None):
-                repeated[holder.number] = holder
-            else:
-                kept.append(line)
-        if content := "\n".join(kept).strip():
+        holders = {
+            line: source
+            for source in by_note.get((excerpt.file_path, excerpt.page), [])
+            if source.line_start <= excerpt.line_end and excerpt.line_start <= source.line_end
+            for line in source.content.split("\n")
+            if line.strip()
+        }
+        lines = excerpt.content.split("\n")
+        repeated |= {holders[line].number: holders[line] for line in lines if line in holders}
+        if content := "\n".join(line for line in lines if line not in holders).strip("\n"):
             fresh.append(replace(excerpt, content=content))
     return fresh, list(repeated.values())
 
@@ -79,25 +121,39 @@ class Ledger:
 
     def __init__(self, sources: Iterable[Source] = ()) -> None:
         self.by_number = {source.number: source for source in sources}
+        self._numbers = {_identity(source): source.number for source in self.by_number.values()}
 
-    def show(
-        self, excerpts: Iterable[Excerpt], vault: Path | None, budget: int, count: Callable[[str], int]
-    ) -> list[Source]:
-        """Number the excerpts that fit in `budget` tokens. The first is cut to fit, if need be."""
-        shown: list[Source] = []
+    def number(self, excerpts: Iterable[Excerpt], index: Index, budget: int, count: CountTokens) -> list[Source]:
+        """The excerpts that fit in `budget` tokens, as `add` would take them. The first is cut to fit, if need be."""
+        sources: list[Source] = []
+        next_number = len(self.by_number) + 1
+        versions: dict[str, str] = {}
         for excerpt in excerpts:
-            source = self._numbered(excerpt, vault)
-            size = count(source.for_model) + 2
-            if size > budget and not shown:
-                content = shortened(excerpt.content, budget - (size - count(excerpt.content)) - 2, count)
-                source = self._numbered(replace(excerpt, content=f"{content} …"), vault)
-                size = budget if content else budget + 1
+            if excerpt.file_path not in versions:
+                versions[excerpt.file_path] = version_on_disk(index, excerpt.file_path)
+            number = self._numbers.get(_identity(excerpt), next_number)
+            source = _source(excerpt, number, index.url(excerpt.file_path), versions[excerpt.file_path])
+            size = count(source.for_model) + SEPARATOR_TOKENS
+            if size > budget and not sources:
+                spare = budget - (size - count(source.content)) - SEPARATOR_TOKENS
+                if content := shortened(source.content, spare, count):
+                    source, size = replace(source, content=f"{content} …", number=next_number), budget
             if size <= budget:
                 budget -= size
-                self.by_number.pop(source.number, None)
-                self.by_number[source.number] = source
-                shown.append(source)
-        return shown
+                sources.append(source)
+                next_number = max(next_number, source.number + 1)
+        return sources
+
+    def add(self, sources: Iterable[Source]) -> None:
+        for source in sources:
+            self.by_number.pop(source.number, None)
+            self.by_number[source.number] = source
+            self._numbers[_identity(source)] = source.number
+
+    def keep_first(self, count: int) -> None:
+        """Forget the later sources, which no model turned out to read."""
+        for number in range(count + 1, len(self.by_number) + 1):
+            self._numbers.pop(_identity(self.by_number.pop(number)), None)
 
     def latest(self, name: str) -> Source | None:
         """The last source shown from the note with this path or title."""
@@ -107,28 +163,14 @@ class Ledger:
             (it for it in sources if wanted in (it.file_path.removesuffix(".md").casefold(), it.title.casefold())), None
         )
 
-    def _numbered(self, excerpt: Excerpt, vault: Path | None) -> Source:
-        def identity(it: Excerpt) -> tuple[str, int, int, str]:
-            return it.file_path, it.line_start, it.line_end, it.content
 
-        known = (source.number for source in self.by_number.values() if identity(source) == identity(excerpt))
-        where = f"vault={quote(vault.name, safe='', errors='replace')}&" if vault else ""
-        return Source(
-            excerpt.file_path,
-            excerpt.content,
-            excerpt.heading,
-            excerpt.line_start,
-            excerpt.line_end,
-            excerpt.page,
-            number=next(known, len(self.by_number) + 1),
-            date=excerpt.date if isinstance(excerpt, Result) else "",
-            url=f"obsidian://open?{where}file={quote(excerpt.file_path, safe='', errors='replace')}",
-            version=version_on_disk(vault, excerpt.file_path),
-        )
+def _identity(excerpt: Excerpt) -> tuple[str, int, int, str]:
+    return excerpt.file_path, excerpt.line_start, excerpt.line_end, excerpt.content
 
 
-def version_on_disk(vault: Path | None, file_path: str) -> str:
-    try:
-        return version_of((vault / file_path).read_bytes()) if vault and file_path.endswith(".md") else ""
-    except OSError:
-        return ""
+def _source(excerpt: Excerpt, number: int, url: str, version: str) -> Source:
+    if isinstance(excerpt, Source):
+        return replace(excerpt, number=number)
+    day, dated = (excerpt.date, excerpt.date_stated) if isinstance(excerpt, Result) else ("", False)
+    place = (excerpt.heading, excerpt.line_start, excerpt.line_end, excerpt.page)
+    return Source(excerpt.file_path, excerpt.content, *place, number, day, url, version, dated)

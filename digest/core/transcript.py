@@ -45,7 +45,14 @@ class Transcript:
     turns: list[Turn] = field(default_factory=list)
     exchanges: list[Exchange] = field(default_factory=list)
     ledger: Ledger = field(default_factory=Ledger)
-    topic: str = ""
+    topic: str = ""  # what a chat was about, if it was saved before exchanges had threads
+    mentioned: set[str] = field(default_factory=set)  # the notes in listings that a model may read
+
+    @property
+    def thread(self) -> list[str]:
+        """The questions that the next one may follow up."""
+        threads = (exchange.thread for exchange in reversed(self.exchanges) if exchange.thread)
+        return next(threads, [self.topic] if self.topic else [])
 
     @property
     def listing(self) -> Listing | None:
@@ -55,12 +62,25 @@ class Transcript:
     def visible_sources(self) -> list[Source]:
         return [self.ledger.by_number[number] for turn in self.turns for entry in turn for number in entry.sources]
 
-    def end_turn(self, partial_text: str, shown_before: Ledger) -> None:
+    def add_turn(self, prompt: str, reply: str) -> None:
+        """One that no model took part in."""
+        self.turns.append([Entry(Message("user", prompt)), Entry(Message("assistant", reply))])
+
+    def take_back(self) -> str | None:
+        """Drop the last prompt and its answer, and return the prompt."""
+        if not self.exchanges:
+            return None
+        prompt = self.exchanges.pop().prompt
+        if self.turns and prompt in self.turns[-1][0].message.content:  # or else it has been summarised
+            self.turns.pop()
+        return prompt
+
+    def end_turn(self, partial_text: str, sources_before: int) -> None:
         """Leave the last turn well-formed. One in which nothing happened is dropped, with its sources."""
         turn = self.turns[-1]
         if len(turn) == 1 and not partial_text:
             self.turns.pop()
-            self.ledger = shown_before
+            self.ledger.keep_first(sources_before)
             return
         calling = max(at for at, entry in enumerate(turn) if entry.message.role != "tool")
         for call in turn[calling].message.tool_calls[len(turn) - calling - 1 :]:

@@ -18,6 +18,23 @@ NOTES = {
     ".enzyme/config.toml": 'exclude = ["Private"]\nexclude_tags = ["hidden"]\n',
 }
 
+MOORING = "Where is the dinghy moored?"
+ABSENT = "Who composed the zarzuela Qwxlorp?"
+NO_TOOLS = {"/props": {"default_generation_settings": {"n_ctx": 8192}, "chat_template_caps": {"supports_tools": False}}}
+
+
+def window(tokens):
+    return {"/props": {"default_generation_settings": {"n_ctx": tokens}}}
+
+
+def answer(agent, prompt):
+    *_, last = agent.prompt(prompt)
+    return last
+
+
+def latest(server):
+    return server.posts[-1].body["messages"][-1]["content"]
+
 
 @pytest.fixture
 def notes():

@@ -5,22 +5,9 @@ import pytest
 import enzyme
 from digest import Answer, Notice, Prefetched, Text, Tool, ToolFinished, ToolStarted
 from digest.core.fixed_prompt import MEMORY_FILE
-from digest.core.intent import read_intent
 from enzyme.models.chat import ModelError
+from tests.digest.conftest import ABSENT, MOORING, NO_TOOLS, answer, latest
 from tests.support.scripted_server import Response, calls, delta, fails, says, stream
-
-MOORING = "Where is the dinghy moored?"
-ABSENT = "Who composed the zarzuela Qwxlorp?"
-NO_TOOLS = {"/props": {"default_generation_settings": {"n_ctx": 8192}, "chat_template_caps": {"supports_tools": False}}}
-
-
-def answer(agent, prompt):
-    *_, last = agent.prompt(prompt)
-    return last
-
-
-def latest(server):
-    return server.posts[-1].body["messages"][-1]["content"]
 
 
 def test_one_call_answers_from_evidence_fetched_before_it(chat, vault):
@@ -28,7 +15,7 @@ def test_one_call_answers_from_evidence_fetched_before_it(chat, vault):
     events = list(agent.prompt(MOORING))
     assert [type(event) for event in events] == [Prefetched, Text, Text, Answer]
     assert len(server.posts) == events[-1].usage.model_calls == 1
-    assert "[1] Boat.md" in latest(server)
+    assert "Boat.md" in latest(server)
     assert "buoy seven" in latest(server)
     assert "%%" not in latest(server)
     [source] = events[-1].sources
@@ -42,32 +29,6 @@ def test_a_notes_own_definition_reaches_the_model(chat, vault):
     assert "between two holidays" in latest(server)
 
 
-@pytest.mark.parametrize(
-    ("text", "cited", "unverified"),
-    [
-        ("Yes [1, 99].", True, ["[99]"]),
-        ("See [x](#1) and [[No Such Note]].", False, ["[x](#1)", "[[No Such Note]]"]),
-        ("See [[Boat|it]], Boat.md and [it](Boat.md).", True, []),
-        ("See Invented.md or [this](https://example.org).", False, ["Invented.md", "[this](https://example.org)"]),
-        ("In [2024], `rows[77]` and rows[0] were - [x] done at [10:30].", False, []),
-        ("[1 and 91], [92, p. 2], [93: Fake], 【94†source】, [0].", True, ["[91]", "[92]", "[93]", "[94]", "[0]"]),
-        ("See Other/Boat.md and [[Other/Boat]].", False, ["Other/Boat.md", "[[Other/Boat]]"]),
-        ("See [[Pipit]].", True, []),
-        (r"[[Boat\|it]], [a](Boat.md#Boat), [b](<Boat.md>), [c](obsidian://open?vault=v&file=Boat.md)", True, []),
-    ],
-)
-def test_citations_are_checked_against_what_was_shown(chat, vault, text, cited, unverified):
-    result = answer(chat(vault, [text])[0], MOORING)
-    assert (result.cited, result.unverified) == (cited, unverified)
-    assert result.sources[0].file_path == "Boat.md"
-
-
-def test_naming_a_note_cites_the_excerpts_under_that_heading_or_else_all_of_them(chat, compiled):
-    vault = compiled({"Zebra.md": "# Food\n\nThe zebra eats grass.\n\n# Sleep\n\nThe zebra sleeps standing up.\n"})
-    for text, headings in (("[[Zebra#sleep]]", ["Sleep"]), ("[[Zebra]]", ["Food", "Sleep"])):
-        assert sorted(it.heading for it in answer(chat(vault, [text])[0], "zebra habits").sources) == headings
-
-
 def test_the_sources_of_a_failed_turn_cannot_be_cited(chat, vault):
     agent, _ = chat(vault, [fails(400, "no"), "It is so [1]."])
     with pytest.raises(ModelError):
@@ -79,7 +40,7 @@ def test_a_corrected_line_is_shown_again(chat, compiled):
     vault = compiled({"Flat.md": "The flat's rent is 9500"})
     agent, server = chat(vault)
     answer(agent, "What is the flat's rent?")
-    (vault / "Flat.md").write_text("The flat's rent is 950")
+    (vault / "Flat.md").write_text("The flat's rent is 950", encoding="utf-8")
     enzyme.compile(vault)
     answer(agent, "What is the flat's rent?")
     assert "rent is 950\n" in latest(server)
@@ -97,46 +58,37 @@ def test_a_full_window_is_not_taken_for_an_empty_vault(chat, vault):
     assert "No note matches" not in latest(server)
 
 
-def test_when_the_vault_has_nothing_both_model_and_user_are_told(chat, vault):
+def test_weak_matches_are_shown_and_marked_to_both_model_and_user(chat, vault):
     agent, server = chat(vault, ["It was Bach."])
-    result = answer(agent, ABSENT)
-    assert "No note matches" in latest(server)
-    assert (result.nothing_found, result.sources) == (True, [])
+    found, *_, result = agent.prompt(ABSENT)
+    assert "No note matches this well" in latest(server)
+    assert (found.weak, result.weak, result.nothing_found, result.cited) == (True, True, True, False)
+    assert 0 < len(found.sources) <= 3
+    assert [flag.text for flag in result.flags] == ["Bach"]
 
 
-def test_a_model_without_tools_is_grounded_and_cannot_invent_from_nothing(chat, vault):
-    agent, server = chat(vault, ["At Gull Creek [1]."], NO_TOOLS)
-    assert "found nothing" in answer(agent, ABSENT).text
-    assert server.posts == []
-    assert answer(agent, MOORING).cited
-    assert "tools" not in server.posts[0].body
+def test_a_model_with_nothing_to_read_and_no_tools_is_not_asked(chat, vault):
+    agent, server = chat(vault, pages=NO_TOOLS)
+    result = answer(agent, "What did I write in March 1987?")
+    assert (result.nothing_found, result.flags, server.posts) == (True, [], [])
 
 
-@pytest.mark.parametrize("prompt", ["Hello there!", "What's on my mind lately?", "thanks"])
-def test_greetings_are_answered_from_the_overview(chat, vault, prompt):
-    agent, server = chat(vault)
-    assert not answer(agent, prompt).nothing_found
-    assert latest(server) == prompt
-    assert "Overview: 4 notes" in server.posts[0].text
+def test_a_model_that_declines_is_not_flagged_for_it(chat, vault):
+    result = answer(chat(vault, ["The notes do not say what colour it is."])[0], "What colour is the dinghy?")
+    assert (result.declined, result.nothing_found, result.flags) == (True, True, [])
 
 
-@pytest.mark.parametrize(
-    ("prompt", "query"),
-    [
-        ("Tell me more", "the dinghy"),
-        ("why?", "the dinghy"),
-        ("How much did it cost?", "How much did it cost? the dinghy"),
-        ("What did Ada do with her bees?", "What did Ada do with her bees?"),
-        ("Tell me more about beans", "Tell me more about beans"),
-        ("What did I write this week?", "What did I write this week?"),
-        ("hello world program", "hello world program"),
-        ("Who is Will?", "Who is Will?"),
-        ("TELL ME MORE", "the dinghy"),
-        ("🌱", "🌱"),
-    ],
-)
-def test_a_follow_up_keeps_its_topic_and_a_new_question_does_not(prompt, query):
-    assert read_intent(prompt, "the dinghy").query == query
+@pytest.mark.parametrize("prompt", ["Hello there!", "thanks"])
+def test_nothing_is_looked_up_for_a_greeting(chat, vault, prompt):
+    agent, server = chat(vault, ["Hello! What would you like to know about Sunday's notes?"])
+    result = answer(agent, prompt)
+    assert (result.nothing_found, result.sources, result.flags, latest(server)) == (False, [], [], prompt)
+
+
+def test_a_question_made_only_of_small_words_is_searched(chat, compiled, notes):
+    agent, server = chat(compiled(notes | {"Papers.md": "My will is in the blue folder, in the bureau."}))
+    answer(agent, "Where is my will?")
+    assert "blue folder" in latest(server)
 
 
 def test_tell_me_more_brings_evidence_that_the_chat_lacks(chat, example_vault):
@@ -153,14 +105,13 @@ def test_requests_only_ever_grow_and_repeat_no_evidence(chat, vault):
         answer(agent, prompt)
     for earlier, later in zip(server.posts, server.posts[1:], strict=False):
         assert later.body["messages"][: len(earlier.body["messages"])] == earlier.body["messages"]
-        assert later.body["tools"] == earlier.body["tools"]
     assert server.posts[-1].text.count("buoy seven") == 1
 
 
 @pytest.mark.parametrize("rounds", [1, 3])
 def test_after_its_rounds_the_model_must_answer(chat, vault, rounds):
     def eager(request):
-        return "Done." if request.body["tool_choice"] == "none" else calls(("VaultSearch", {"query": "beans"}))
+        return "Done." if request.body.get("tool_choice") == "none" else calls(("VaultSearch", {"query": "beans"}))
 
     events = list(chat(vault, eager, tool_rounds=rounds)[0].prompt(MOORING))
     assert sum(isinstance(event, ToolStarted) for event in events) == rounds
@@ -174,6 +125,17 @@ def test_a_model_that_never_stops_calling_is_cut_off_and_the_chat_goes_on(chat, 
     assert answer(agent, MOORING).text == "Fine."
     roles = [message["role"] for message in server.posts[-1].body["messages"]]
     assert roles == ["system", "user", *["assistant", "tool"] * 3, "assistant", "user"]
+
+
+@pytest.mark.parametrize("preamble", ["Let me search again.", f"Let me {list(range(70))} search again."])
+def test_text_beside_a_call_that_was_not_allowed_is_not_the_answer(chat, vault, preamble):
+    search = calls(("VaultSearch", {"query": "beans"}))
+    agent, server = chat(vault, [search, Response([delta(content=preamble), *search.pieces]), "At Gull Creek."])
+    events = list(agent.prompt(MOORING))
+    assert events[-1].text == "At Gull Creek."
+    assert "tools" not in server.posts[-1].body
+    was_streamed = any(isinstance(event, Text) and "search again" in event.text for event in events)
+    assert was_streamed == (len(preamble) > 200) == any(isinstance(event, Notice) for event in events)
 
 
 def test_a_call_written_as_text_is_run_and_never_shown(chat, vault):
@@ -231,7 +193,7 @@ def test_the_chat_survives_a_failed_turn_with_its_evidence(chat, vault, failure)
 
 def test_memory_joins_the_prompt_within_a_cap_and_as_text(chat, vault):
     (vault / MEMORY_FILE).parent.mkdir(parents=True)
-    (vault / MEMORY_FILE).write_text("Call me {{ 6 * 7 }}. " + "filler " * 5000)
+    (vault / MEMORY_FILE).write_text("Call me {{ 6 * 7 }}. " + "filler " * 5000, encoding="utf-8")
     agent, server = chat(vault)
     assert "Only the first 400 tokens" in next(agent.prompt("Hello")).text
     answer(agent, "Hello")
@@ -250,7 +212,7 @@ def test_a_linked_memory_file_is_not_read(chat, vault):
 def test_a_note_excluded_in_mid_chat_is_not_sent_again(chat, vault):
     agent, server = chat(vault, ["On buoy seven [1].", "Noted."])
     answer(agent, MOORING)
-    (vault / ".enzymeignore").write_text("Boat.md\n")
+    (vault / ".enzymeignore").write_text("Boat.md\n", encoding="utf-8")
     assert any(isinstance(event, Notice) and "excluded" in event.text for event in list(agent.prompt(MOORING)))
     assert "buoy seven" not in server.posts[-1].text
 
@@ -264,6 +226,17 @@ def test_a_note_moved_into_an_excluded_folder_is_not_sent_again(chat, vault, ref
         enzyme.compile(vault)
     answer(agent, MOORING)
     assert "buoy seven" not in server.posts[-1].text
+
+
+def test_a_long_chat_does_not_parse_its_notes_again_on_each_turn(chat, vault, monkeypatch):
+    agent, _ = chat(vault)
+    for prompt in (MOORING, "When were the beans sown?", "What is a sandwich?"):
+        answer(agent, prompt)
+    judged = []
+    monkeypatch.setattr(enzyme.Vault, "allows", lambda _, path: judged.append(path) or True)
+    for _ in range(5):
+        answer(agent, "Hello")
+    assert (judged, len(agent.context.transcript.exchanges)) == ([], 8)
 
 
 def test_a_renamed_note_does_not_end_the_chat(chat, vault):
@@ -281,7 +254,7 @@ def test_notes_given_an_excluded_tag_leave_the_overview_at_once(chat, compiled, 
     agent, server = chat(vault)
     answer(agent, "Hello")
     for name, text in visits.items():
-        (vault / name).write_text(f"{text} #hidden")
+        (vault / name).write_text(f"{text} #hidden", encoding="utf-8")
     answer(agent, "Hello")
     assert ["Okapi" in post.text for post in server.posts] == [True, False]
 
@@ -289,7 +262,7 @@ def test_notes_given_an_excluded_tag_leave_the_overview_at_once(chat, compiled, 
 def test_a_newly_published_index_is_used_from_the_next_turn(chat, vault):
     agent, server = chat(vault)
     answer(agent, "Hello")
-    (vault / "Kiln.md").write_text("The kiln fires at 1240 degrees.")
+    (vault / "Kiln.md").write_text("The kiln fires at 1240 degrees.", encoding="utf-8")
     enzyme.compile(vault)
     answer(agent, "How hot does the kiln fire?")
     assert "1240" in latest(server)

@@ -17,9 +17,10 @@ def real_size():
     with LocalModel(gguf_path()) as model:
 
         def size(request):
-            parts = [request.text, json.dumps(request.body["tools"])]
+            parts = [request.text, json.dumps(request.body.get("tools", ""))]
             parts += [json.dumps(message.get("tool_calls", "")) for message in request.body["messages"]]
-            return model.count_text("\n".join(parts)) + 200 + 5 * len(request.body["messages"])
+            template = 5 * len(request.body["messages"]) + (200 if "tools" in request.body else 0)
+            return model.count_text("\n".join(parts)) + template
 
         yield size
 
@@ -34,7 +35,7 @@ def talkative(name):
         last = request.body["messages"][-1]
         if last["content"].startswith("Summarise our"):
             return "We discussed the harbour."
-        if last["role"] == "user" and "read" in last["content"][-30:]:
+        if last["role"] == "user" and " read\n" in last["content"][-200:]:
             return calls(("ReadFile", {"path": name}))
         return "The notes say a fair amount about that, and here is the gist of it [1]. " * 4
 
@@ -84,9 +85,11 @@ def test_a_server_that_reveals_a_smaller_window_gets_a_prompt_that_fits(chat, ex
 
 def test_the_latest_prompts_stand_in_for_a_summary_that_fails(chat, vault):
     agent, server = chat(
-        vault, lambda it: fails(400, "no") if "Summarise our" in it.text else "word " * 700, ollama(4096)
+        vault,
+        lambda it: fails(400, "no") if "Summarise our" in it.text else " ".join(f"word{n}" for n in range(400)),
+        ollama(4096),
     )
-    for prompt in ("Hello", "Hi", "Hey", "Howdy"):
+    for prompt in ("Hello", "Hi", "Hey", "Howdy", "Yo"):
         list(agent.prompt(prompt))
     assert "I asked, latest first" in server.posts[-1].text
 
@@ -96,5 +99,5 @@ def test_the_fixed_prompt_and_a_first_answer_keep_to_their_budgets(chat, example
     list(agent.prompt("Hi"))
     agent.reset()
     list(agent.prompt("What is wrong with the boat's planks?"))
-    assert real_size(server.posts[0]) <= 900
-    assert real_size(server.posts[1]) <= 1600
+    assert real_size(server.posts[0]) <= 300
+    assert real_size(server.posts[1]) <= 1000

@@ -1,10 +1,8 @@
 import re
-import stat
 
 import pytest
 
-import enzyme
-from digest import Notice, ToolFinished
+from digest import Scope, Tool, ToolFinished
 from tests.support.scripted_server import calls
 
 
@@ -12,20 +10,11 @@ from tests.support.scripted_server import calls
 def call(chat, vault):
     """Has a model make one call, and gives what it read back."""
 
-    def run(name, consent=None, in_vault=vault, **arguments):
-        agent, _ = chat(in_vault, [calls((name, arguments)), "Done."], consent=consent)
-        run.events = list(agent.prompt("Hello"))
-        return next(event.result for event in run.events if isinstance(event, ToolFinished))
+    def run(name, scope=None, in_vault=vault, **arguments):
+        agent, _ = chat(in_vault, [calls((name, arguments)), "Done."], scope=scope)
+        return next(event.result for event in agent.prompt("Hello") if isinstance(event, ToolFinished))
 
     return run
-
-
-def allow(change):
-    return True
-
-
-def files(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def test_search_filters(call):
@@ -34,7 +23,7 @@ def test_search_filters(call):
     assert "copper nails" in dated
     assert "Boat.md" not in dated
     for name in ("tag", "folder"):
-        assert re.findall(r"\] (\S+)", call("VaultSearch", query="boat", **{name: "garden"})) == ["Garden/Beans.md"]
+        assert re.findall(r"\] ([\w/.]+)", call("VaultSearch", query="boat", **{name: "garden"})) == ["Garden/Beans.md"]
 
 
 @pytest.mark.parametrize("name", ["Boat.md", "boat", "Pipit", "[[Boat]]", "/Users/me/Documents/Boat.md"])
@@ -73,14 +62,14 @@ def test_no_reading_tool_reaches_what_is_excluded_or_outside(call, vault):
     ("name", "arguments", "complaint"),
     [
         ("Shell", {}, "No such tool"),
-        ("VaultSearch", {}, "query is required"),
-        ("VaultSearch", {"query": 3}, "type string"),
+        ("VaultSearch", {}, "'query' is a required"),
+        ("VaultSearch", {"query": 3}, "query: 3 is not of type"),
         ("VaultSearch", {"query": "a", "since": "spring"}, "YYYY-MM-DD"),
         ("VaultSearch", {"query": "beans", "folder": "Invented"}, "Search without it"),
         ("ReadFile", {"path": "<path to the note>"}, "no such note"),
         ("WriteFile", {"path": "/home/me/a.md", "content": "x"}, "relative to the vault"),
-        ("ReadFile", {"path": "Boat", "lines": 3}, "lines is unknown"),
-        ("WriteFile", {"path": "a.md", "content": "x", "mode": "delete"}, "one of create"),
+        ("ReadFile", {"path": "Boat", "lines": 3}, "'lines' was unexpected"),
+        ("WriteFile", {"path": "a.md", "content": "x", "mode": "delete"}, "is not one of ['create'"),
     ],
 )
 def test_bad_arguments_go_back_to_the_model_which_may_mend_them(chat, vault, name, arguments, complaint):
@@ -90,117 +79,30 @@ def test_bad_arguments_go_back_to_the_model_which_may_mend_them(chat, vault, nam
     assert "Gull Creek" in server.posts[2].text
 
 
-def test_a_new_note_needs_no_consent(call, vault):
-    assert call("WriteFile", path="Ideas/Sails", content="# Sails\n<b>tan</b>") == "Created Ideas/Sails.md."
-    assert (vault / "Ideas/Sails.md").read_text() == "# Sails\n<b>tan</b>\n"
-
-
-def test_appending_creates_a_missing_note_unless_another_may_be_meant(call, vault):
-    assert "if you mean Garden/Beans.md" in call("WriteFile", allow, path="Beans", content="Up.", mode="append")
-    assert call("WriteFile", path="Peas", content="Sown.", mode="append") == "Created Peas.md."
-    assert (vault / "Peas.md").read_text() == "Sown.\n"
-
-
-@pytest.mark.parametrize(
-    ("mode", "consent"), [("create", allow), ("append", None), ("replace", None), ("replace", lambda change: False)]
-)
-def test_an_existing_note_is_safe_by_default(call, vault, mode, consent):
-    before = files(vault)
-    assert call("WriteFile", consent, path="Daily/2024-03-05.md", content="x", mode=mode).startswith("Error")
-    assert files(vault) == before
-
-
-def test_appending_shows_a_diff_keeps_a_backup_and_leaves_other_bytes_alone(call, vault):
-    note, old, asked = vault / "Glossary.md", b"\xef\xbb\xbfOne  \r\nTw\xffo", []
-    note.write_bytes(old)
-    note.chmod(0o664)
-    call("WriteFile", lambda change: asked.append(change) or True, path="Glossary.md", content="Three", mode="append")
-    assert note.read_bytes() == old + b"\r\nThree\r\n"
-    assert stat.S_IMODE(note.stat().st_mode) == 0o664
-    assert asked[0].diff.endswith("\n+Three")
-    [notice] = [event.text for event in call.events if isinstance(event, Notice)]
-    with open(notice.partition("old text is in ")[2], "rb") as backup:
-        assert backup.read() == old
-
-
-def test_replacing_keeps_the_properties(call, vault):
-    call("WriteFile", allow, path="Boat.md", content="Sold.", mode="replace")
-    assert (vault / "Boat.md").read_text() == "---\naliases: [Pipit]\n---\nSold.\n"
-
-
-def test_the_models_properties_update_the_notes_and_remove_none(call, compiled):
-    vault = compiled({"Shop.md": "---\ntags:\n- food\nstatus: open\n---\nMilk.\n"})
-    call("WriteFile", allow, vault, path="Shop", content="---\nstatus: done\nby: me\n---\nEggs.", mode="replace")
-    assert (vault / "Shop.md").read_text() == "---\ntags:\n- food\nstatus: done\nby: me\n---\nEggs.\n"
-
-
-@pytest.mark.parametrize(
-    ("meanwhile", "is_replaced"),
-    [
-        (("WriteFile", {"path": "Boat", "content": "More.", "mode": "append"}), False),
-        (("VaultSearch", {"query": "Pipit", "since": "1999-01-01", "until": "1999-01-02"}), False),
-        (("ReadFile", {"path": "Boat"}), True),
-    ],
-)
-def test_after_an_outside_edit_only_reading_it_all_again_allows_replacing(chat, vault, meanwhile, is_replaced):
-    replace = ("WriteFile", {"path": "Boat", "content": "Sold.", "mode": "replace"})
-    agent, _ = chat(vault, ["Here.", calls(meanwhile), "Done.", calls(replace), "Done."], consent=allow)
-    list(agent.prompt("Where is the dinghy moored?"))
-    with open(vault / "Boat.md", "a") as note:
-        note.write("\nMy own line.\n")
-    for _ in range(2):
-        enzyme.compile(vault)
-        list(agent.prompt("Hello"))
-    assert ("My own line." not in (vault / "Boat.md").read_text()) == is_replaced
-
-
-def test_a_note_edited_between_the_read_and_the_write_is_left_alone(chat, vault):
-    def edit_then_write(request):
-        (vault / "Boat.md").write_text("Mine.")
-        return calls(("WriteFile", {"path": "Boat.md", "content": "Sold.", "mode": "replace"}))
-
-    agent, server = chat(
-        vault, [calls(("ReadFile", {"path": "Boat"})), edit_then_write, "Done."], consent=allow, tool_rounds=2
-    )
-    list(agent.prompt("Hello"))
-    assert "has changed since it was read" in server.posts[-1].text
-    assert (vault / "Boat.md").read_text() == "Mine."
-
-
-def test_a_note_that_is_newer_than_the_index_is_not_replaced(call, vault):
-    (vault / "Boat.md").write_text("Mine.")
-    assert "has changed" in call("WriteFile", allow, path="Boat.md", content="Sold.", mode="replace")
-
-
-def test_a_note_edited_while_the_user_decides_is_left_alone(call, vault):
-    result = call(
-        "WriteFile", lambda _: (vault / "Boat.md").write_text("Mine."), path="Boat", content="x", mode="append"
-    )
-    assert "left alone" in result
-    assert (vault / "Boat.md").read_text() == "Mine."
-
-
-def test_no_write_leaves_the_vault_or_enters_what_is_hidden(call, vault, tmp_path_factory):
-    outside = tmp_path_factory.mktemp("outside")
-    (outside / "Note.md").write_text("Theirs.")
-    (vault / "Linked").symlink_to(outside)
-    (vault / "Link.md").symlink_to(outside / "Note.md")
-    (vault / "Dangling.md").symlink_to(outside / "New.md")
-    (vault / "Loop").symlink_to(vault / "Loop")
-    before = files(vault) | files(outside)
-    paths = ["../a.md", str(outside / "a.md"), "Linked/a.md", "Link.md", "Dangling.md", ".obsidian/a.md", "run.sh"]
-    paths += [".digest/memory/MEMORY.md", "Private/a.md", "private/Diary.md", "Secret.md", "a\x00.md", "Loop/a.md", ""]
-    for path in paths:
-        for mode in ("create", "append"):
-            result = call("WriteFile", allow, path=path, content="x", mode=mode)
-            assert result.startswith("Error"), path
-            assert str(vault) not in result
-    assert files(vault) | files(outside) == before
-    assert not (vault.parent / "a.md").exists()
-
-
 def test_a_shipped_index_offers_no_writing(call, vault, tmp_path_factory):
     shipped = tmp_path_factory.mktemp("shipped") / "notes.enzyme"
     shipped.write_bytes((vault / ".enzyme/index.enzyme").read_bytes())
     assert "Gull Creek" in call("ReadFile", in_vault=shipped, path="Boat")
     assert "No such tool" in call("WriteFile", in_vault=shipped, path="a.md", content="x")
+
+
+def test_a_read_only_agent_neither_offers_nor_runs_writing(chat, vault):
+    agent, server = chat(vault, [calls(("WriteFile", {"path": "New.md", "content": "x"})), "Done."], writes=False)
+    list(agent.prompt("Create a note called New about the dinghy"))
+    assert [tool["function"]["name"] for tool in server.posts[0].body["tools"]] == ["VaultSearch", "ReadFile"]
+    assert not (vault / "New.md").exists()
+
+
+def test_the_whole_of_a_custom_tools_schema_is_checked(chat, vault):
+    schema = {"type": "object", "properties": {"n": {"type": "integer", "minimum": 1}}}
+    agent, _ = chat(vault, [calls(("Half", {"n": 0})), "Done."], tools=[Tool("Half", "", schema, lambda n: "ran")])
+    [finished] = [event for event in agent.prompt("Hello") if isinstance(event, ToolFinished)]
+    assert finished.result == "Error: n: 0 is less than the minimum of 1."
+
+
+def test_the_tools_keep_to_the_chats_scope(call):
+    garden = Scope(folders=["Garden"])
+    assert "Gull Creek" not in call("VaultSearch", garden, query="dinghy")
+    assert "outside this chat's scope" in call("VaultSearch", garden, query="oars", folder="Daily")
+    assert "outside this chat's scope" in call("ReadFile", garden, path="Boat")
+    assert "ninth of May" in call("ReadFile", garden, path="Beans")

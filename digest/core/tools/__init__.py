@@ -1,21 +1,13 @@
 """What a tool is, and running a model's call of one. A failure is a result that the model reads."""
 
+import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from enzyme.errors import EnzymeError
+from enzyme import EnzymeError, Excerpt
 from enzyme.models.chat.protocol import Json, ToolCall, ToolSpec
-from enzyme.search.results import Excerpt
 
-_TYPES: dict[str, type | tuple[type, ...]] = {
-    "string": str,
-    "integer": int,
-    "number": (int, float),
-    "boolean": bool,
-    "array": list,
-    "object": dict,
-}
+LONGEST_FAULT_CHARACTERS = 200  # the library's message quotes the value
 
 
 class ToolError(EnzymeError):
@@ -34,6 +26,8 @@ class ToolOutput:
     excerpts: Sequence[Excerpt] = ()
     notice: str = ""
     failure: ToolError | None = None
+    notes: Sequence[str] = ()  # the paths of any notes that the `text` draws on
+    found_nothing: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +43,7 @@ def run_call(call: ToolCall, tools: Sequence[Tool]) -> ToolOutput:
         if call.fault or tool is None:
             raise BadArguments(call.fault or f"No such tool. Use {', '.join(tool.name for tool in tools)}.")
         arguments = {name: value for name, value in call.arguments.items() if value is not None}
-        _check(arguments, {"type": "object"} | tool.parameters, "arguments")
+        _check(arguments, tool)
         output = tool.run(**arguments)
         return output if isinstance(output, ToolOutput) else ToolOutput(str(output))
     except Exception as error:  # a custom tool may raise anything, and the chat goes on
@@ -58,20 +52,16 @@ def run_call(call: ToolCall, tools: Sequence[Tool]) -> ToolOutput:
         return ToolOutput(f"Error: {reason}", failure=error if isinstance(error, ToolError) else ToolError(reason))
 
 
-def _check(value: Any, schema: Json, name: str) -> None:
-    """Checks `type`, `enum`, `items`, `properties` and `required`."""
-    kind = str(schema.get("type"))
-    if kind in _TYPES and (not isinstance(value, _TYPES[kind]) or (isinstance(value, bool) and kind != "boolean")):
-        raise BadArguments(f"{name} must be of type {kind}.")
-    if "enum" in schema and value not in schema["enum"]:
-        raise BadArguments(f"{name} must be one of {', '.join(map(str, schema['enum']))}.")
-    if kind == "array":
-        for item in value:
-            _check(item, schema.get("items", {}), f"Each of {name}")
-    if kind == "object" and "properties" in schema:
-        if missing := [key for key in schema.get("required", []) if key not in value]:
-            raise BadArguments(f"{', '.join(missing)} is required.")
-        for key, item in value.items():
-            if key not in schema["properties"]:
-                raise BadArguments(f"{key[:40]} is unknown. Use {', '.join(schema['properties'])}.")
-            _check(item, schema["properties"][key], key)
+def _check(arguments: Json, tool: Tool) -> None:
+    """By the tool's JSON Schema. An argument that it does not name is refused, unless it says otherwise."""
+    from jsonschema import Draft202012Validator, validators
+    from jsonschema.exceptions import best_match
+    from referencing import Registry
+
+    closed = {"additionalProperties": False} if "properties" in tool.parameters else {}
+    schema = {"type": "object"} | closed | tool.parameters
+    # With an empty registry, a $ref is never fetched from the network.
+    validator = validators.validator_for(schema, default=Draft202012Validator)(schema, registry=Registry())
+    if fault := best_match(validator.iter_errors(arguments)):
+        place = ".".join(map(str, fault.absolute_path)) or "arguments"
+        raise BadArguments(f"{place}: {textwrap.shorten(fault.message, LONGEST_FAULT_CHARACTERS)}.")

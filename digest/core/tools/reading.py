@@ -1,72 +1,136 @@
-"""VaultSearch and ReadFile. Both read only the index, which applies the exclusion policy."""
+"""VaultSearch and ReadFile. Both read only what the exclusion policy allows, inside the chat's scope."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 
 from digest.core.context import Context
-from digest.core.sources import unseen
-from digest.core.tools import BadArguments, Tool, ToolOutput
-from enzyme.errors import EnzymeError
-from enzyme.index import Index
-from enzyme.search.results import Excerpt, NoteText
+from digest.core.listing import ROWS_FOR_MODEL, listing_of
+from digest.core.prefetch import WEAK_MATCHES
+from digest.core.request import Scope
+from digest.core.sources import CountTokens, unseen
+from digest.core.tools import BadArguments, Tool, ToolError, ToolOutput
+from digest.core.writing.source import source_pages
+from enzyme import EnzymeError, Evidence, Excerpt, Index, NoteText, Want, fold
 
 SEARCH_TOKENS = 1000  # before dropping what the model has already seen
 PAGE_TOKENS = 700
+PAGE_SHARE = 1 / 8  # of the window, at most
 EXCERPT_TOKENS = 160  # neighbours merge up to this, so that a citation still points at a few lines
-_HEADING_TOKENS = 30
+HEADING_TOKENS = 30
 _DEEPEST_INVENTED_FOLDER = 8
 
 _STRING = {"type": "string"}
+_STRINGS = {"type": "array", "items": _STRING}
+_WANT = {"type": "string", "enum": ["fact", "list", "count", "tasks", "summary", "timeline"]}
 
 
-def search_tool(index: Callable[[], Index], context: Context) -> Tool:
+def search_tool(index: Callable[[], Index], scope: Callable[[], Scope], context: Context) -> Tool:
     def search(
-        query: str, tag: str = "", link: str = "", folder: str = "", since: str = "", until: str = ""
+        query: str,
+        want: Want | None = None,
+        notes: Sequence[str] = (),
+        where: Sequence[str] = (),
+        tag: str = "",
+        link: str = "",
+        folder: str = "",
+        since: str = "",
+        until: str = "",
     ) -> ToolOutput:
-        if not query.strip():
+        if not (query.strip() or want):
             raise BadArguments("query is empty.")
-        findings = index().catalyze(
-            query,
-            budget=SEARCH_TOKENS,
-            tags=[tag] if tag else [],
-            links=[link] if link else [],
-            folders=[folder] if folder else [],
-            since=_day(since),
-            until=_day(until),
-        )
-        if not findings.results and (tag or link or folder) and not (since or until):
+        first_day, last_day = _day(since), _day(until)
+        folders = _narrowed(scope().folders, folder)
+        try:
+            evidence = index().gather(
+                query.strip() or "notes",
+                budget=SEARCH_TOKENS if want in (None, "fact") else min(context.window // 4, context.room()),
+                want=want,
+                notes=notes,
+                where=where,
+                tags=[*scope().tags, *filter(None, [tag])],
+                links=[link] if link else [],
+                folders=folders,
+                since=first_day,
+                until=last_day,
+            )
+        except EnzymeError as error:
+            raise BadArguments(str(error)) from None
+        if listing := listing_of(evidence, index()):
+            paths = [row.file_path for row in listing.rows[:ROWS_FOR_MODEL]]
+            return ToolOutput(f"{evidence.reading}\n{listing.markdown(ROWS_FOR_MODEL)}", notes=paths)
+        if not evidence.results and (tag or link or folder) and not (since or until):
             raise BadArguments("No note has that tag, link or folder. Search without it.")
-        is_filtered = any((tag, link, folder, since, until))
-        results = findings.results if is_filtered or findings.familiarity != "none" else []
-        fresh, repeated = unseen(results, context.transcript.visible_sources())
-        remarks = [] if results else ["No note matches."]
-        if repeated:
-            remarks.append("Also matching, above: " + "".join(f"[{source.number}]" for source in repeated))
-        if dates := findings.date_range:
-            remarks.append(f"Dates: {dates.since or 'any'} to {dates.until or 'now'}.")
-            remarks += ["More notes match than are shown."] * findings.truncated
-        return ToolOutput(" ".join(remarks), fresh)
+        return _excerpts(evidence, context)
 
-    properties = dict.fromkeys(("query", "tag", "link", "folder", "since", "until"), _STRING)
+    properties = {"query": _STRING, "want": _WANT, "notes": _STRINGS, "where": _STRINGS}
+    properties |= dict.fromkeys(("tag", "link", "folder", "since", "until"), _STRING)
     parameters = {"type": "object", "properties": properties, "required": ["query"]}
-    return Tool("VaultSearch", "Search the notes. Dates are YYYY-MM-DD.", parameters, search)
+    description = "Search the notes. where tests properties, as in rating >= 8. Dates are YYYY-MM-DD."
+    return Tool("VaultSearch", description, parameters, search)
 
 
-def read_tool(index: Callable[[], Index], context: Context) -> Tool:
-    def read(path: str, page: int = 1) -> ToolOutput:
+def read_tool(index: Callable[[], Index], scope: Callable[[], Scope], context: Context) -> Tool:
+    def read(path: str, page: int = 1, source: bool = False) -> ToolOutput:
         # A title that the model was shown means that note, whatever other notes share it.
         shown = context.transcript.ledger.latest(path)
         note = _note(index(), shown.file_path if shown else path)
-        pages = _pages(note.passages, min(PAGE_TOKENS, context.model.window // 8), context.model.count_text)
+        if not _is_inside(scope(), note.file_path, index()):
+            raise ToolError(f"That note is outside this chat's scope, which is {scope()}.")
+        page_tokens, count = min(PAGE_TOKENS, int(context.window * PAGE_SHARE)), context.model.count_text
+        if source:
+            pages = source_pages(index(), note.file_path, page_tokens, count)
+        else:
+            pages = _pages(note.passages, page_tokens, count)
         if not 1 <= page <= len(pages):
             raise BadArguments(f"page must be from 1 to {len(pages)}.")
-        return ToolOutput(f"{note.file_path} ({note.date}), page {page} of {len(pages)}.", pages[page - 1])
+        return ToolOutput(f"{note.file_path} ({note.date}), page {page} of {len(pages)}.", pages[int(page) - 1])
 
-    properties = {"path": _STRING, "page": {"type": "integer"}}
+    properties = {"path": _STRING, "page": {"type": "integer"}, "source": {"type": "boolean"}}
     parameters = {"type": "object", "properties": properties, "required": ["path"]}
-    return Tool("ReadFile", "Read a note by title, alias or relative path.", parameters, read)
+    return Tool("ReadFile", "Read a note by title or path. Set source to see its markup.", parameters, read)
+
+
+def _excerpts(evidence: Evidence, context: Context) -> ToolOutput:
+    is_weak = evidence.familiarity == "none"
+    results = evidence.results[:WEAK_MATCHES] if is_weak else evidence.results
+    fresh, repeated = unseen(results, context.transcript.visible_sources())
+    remarks = [] if results else ["No note matches."]
+    if results and is_weak:
+        remarks.append("These are only weak matches.")
+    if repeated:
+        remarks.append("Also matching, above: " + "".join(f"[{source.number}]" for source in repeated))
+    if dates := evidence.date_range:
+        remarks.append(f"Dates: {dates.since or 'any'} to {dates.until or 'now'}.")
+    if evidence.coverage is not None and evidence.coverage < 1:
+        remarks.append(f"This is {evidence.coverage:.0%} of the text in scope.")
+    return ToolOutput(" ".join(remarks), fresh, found_nothing=is_weak or not results)
+
+
+def _narrowed(allowed: Sequence[str], folder: str) -> Sequence[str]:
+    """The folders that are both inside the chat's scope and inside the one asked for."""
+    if not (allowed and folder):
+        return [folder] if folder else allowed
+    if any(_is_under(folder, it) for it in allowed):
+        return [folder]
+    if inner := [it for it in allowed if _is_under(it, folder)]:
+        return inner
+    raise BadArguments("That folder is outside this chat's scope. Search without it.")
+
+
+def _is_under(path: str, folder: str) -> bool:
+    return f"{fold(path).strip('/')}/".startswith(f"{fold(folder).strip('/')}/")
+
+
+def _is_inside(scope: Scope, path: str, index: Index) -> bool:
+    if not scope:
+        return True
+    return bool(
+        index.gather(
+            path, budget=PAGE_TOKENS, want="summary", notes=[path], folders=scope.folders, tags=scope.tags
+        ).results
+    )
 
 
 def _note(index: Index, name: str) -> NoteText:
@@ -78,12 +142,12 @@ def _note(index: Index, name: str) -> NoteText:
     raise BadArguments("There is no such note. Give its title, or its path inside the vault.")
 
 
-def _pages(passages: list[Excerpt], page_tokens: int, count: Callable[[str], int]) -> list[list[Excerpt]]:
+def _pages(passages: list[Excerpt], page_tokens: int, count: CountTokens) -> list[list[Excerpt]]:
     pages: list[list[Excerpt]] = [[]]
     on_page = in_excerpt = 0
     for passage in passages:
         size = count(passage.content) + 1
-        if pages[-1] and on_page + size + _HEADING_TOKENS > page_tokens:
+        if pages[-1] and on_page + size + HEADING_TOKENS > page_tokens:
             pages.append([])
             on_page = 0
         last = pages[-1][-1] if pages[-1] else None
@@ -93,7 +157,7 @@ def _pages(passages: list[Excerpt], page_tokens: int, count: Callable[[str], int
         else:
             pages[-1].append(passage)
             in_excerpt = size
-            on_page += _HEADING_TOKENS
+            on_page += HEADING_TOKENS
         on_page += size
     return pages
 
