@@ -18,4 +18,4 @@ def private_folder(kind: str, owner: Path) -> Path:
 
 
 def new_private_file(kind: str, owner: Path, suffix: str) -> Path:
-    return private_folder(kind, owner) / f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}-{os.getpid()}{suffix}"
+    return private_folder(kind, owner) / f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}-{os.urandom(4).hex()}{suffix}"
