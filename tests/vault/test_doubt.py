@@ -28,6 +28,7 @@ def allows(tmp_path):
         "---\na: b: c\ntags:\n# why\n- private\n---",
         "---\na: b: c\ntags: [a,\n  private]\n---",
         '---\n{"a": 1 "b": 2, "tags": ["private"]}\n---',
+        '+++\ntags = ["private"]\n+++',
         "---\nstatus: '#private'\n---",
         *("Text\n\n- tags:: [[private]]", "Text [tags:: private]", "# Title\n\n**Tags:** Work, Private"),
     ],

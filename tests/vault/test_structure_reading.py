@@ -22,7 +22,7 @@ def properties(text):
         *(("8", 8, ""), ("-2.5", -2.5, ""), ("1,200", 1200, ""), ("8/10", 8, "/10"), ("4.5 out of 5", 4.5, "/5")),
         *(("£1,200.50", 1200.5, "£"), ("-$40", -40, "$"), ("$5k", 5000, "$"), ("1.200,50 €", 1200.5, "€")),
         *(("5.2 km", 5.2, "km"), ("5,2km", 5.2, "km"), ("45 min", 45, "min"), ("320 pages", 320, "pages")),
-        *(("80%", 80, "%"), ("★★★☆☆", 3, ""), ("0", 0, ""), ("20260309", 20260309, "")),
+        *(("1h 30m", 90, "min"), ("80%", 80, "%"), ("★★★☆☆", 3, ""), ("0", 0, ""), ("20260309", 20260309, "")),
     ],
 )
 def test_numbers_keep_their_text(text, number, unit):
@@ -33,7 +33,7 @@ def test_numbers_keep_their_text(text, number, unit):
 @pytest.mark.parametrize(
     "text",
     [
-        *("00944710", "1,2", "1.2.3", "1.200 €", "5k", "3/4", "03/10", "12/10", "1h 30m", "12 Angry Men", "1st", "nan"),
+        *("00944710", "1,2", "1.2.3", "1.200 €", "5k", "3/4", "03/10", "12/10", "1:30", "12 Angry Men", "1st", "nan"),
         *("555 123 456", "1" * 20, "no", "01/02/2026", "2026-02-30", "after 2026-03-09", "see [[Ada]]", "1e999"),
     ],
 )
@@ -72,6 +72,10 @@ def test_frontmatter_keeps_its_types():
         ("Ran [distance:: 5 km] with (who:: [[Ada]], [[Bo|B]]).", [("distance", ["5 km"]), ("who", ["Ada", "Bo"])]),
         ("site:: https://example.com/a %% secret %%", [("site", ["https://example.com/a"])]),
         ("`a:: 1` and `[b:: 2]`\n\n```\nc:: 3\n```\n\n%%\nd:: 4\n%%\n\n<!-- [e:: 5] -->", []),
+        (
+            'days:: 1, 2\nkinds:: "a, b", "c"\nsaid:: a, b',
+            [("days", ["1", "2"]), ("kinds", ["a, b", "c"]), ("said", ["a, b"])],
+        ),
         ("std::vector is a class", []),
         ("- [ ] Pay [cost:: 4]", []),
     ],
@@ -109,6 +113,21 @@ def test_what_is_a_task(markdown, expected):
     assert [(task.mark, task.text) for task in read_text(markdown).tasks] == expected
 
 
+@pytest.mark.parametrize(
+    "due",
+    [
+        "📅2026-3-9",
+        "🗓️ 2026-03-09",
+        "[due:: [[2026-03-09]]]",
+        "(Due:: 9 March 2026)",
+        "due: 2026-03-09",
+        "@{2026-03-09}",
+    ],
+)
+def test_ways_to_write_a_due_date(due):
+    assert read_text(f"- [ ] Pay by 2026-01-01 {due} ^id").tasks[0].due == DAY
+
+
 def test_logseq_task_dates():
     (task,) = read_text("- LATER Pay\n  SCHEDULED: <2026-03-01 Sun>\n  DEADLINE: <2026-03-09 Mon>").tasks
     assert (task.scheduled, task.due) == (date(2026, 3, 1), DAY)
@@ -143,6 +162,7 @@ def test_any_value_is_finite(text):
         ("- created:: [[2026-03-09]]\n- Text", DAY),
         ("---\ndate: 2026-03-09\n---\ncreated:: 2020-01-01", DAY),
         ("---\ndate: 2026-W11\n---\n", DAY),
+        ("---\ndate: 31 February 2026\n---\n", None),
         ("# Log\n\n- Ran [date:: 2026-03-09]", None),
         ("date:: 2026-03-09\n\ndate:: 2026-03-10", None),
     ],

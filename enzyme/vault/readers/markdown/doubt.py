@@ -16,8 +16,8 @@ _CJK = r"\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 # Where a tag may have been meant to end: at punctuation or an emoji, or where a script with no spaces begins.
 _SHORTER = (re.compile(r"[\w/-]+"), re.compile(rf"[^{_CJK}]+"))
 
-_TAGS_WORD = re.compile(r"tags?[\W_]{0,2}[ \t]*:")  # a quick test for the next
-_TAGS_KEY = re.compile(r"""(?:^[ \t>*_-]*+|[{,\[(] *+)["']?tags?["'*_]{0,2}[ \t]*::?(.*)""", re.MULTILINE | re.I)
+_TAGS_WORD = re.compile(r"tags?[\W_]{0,2}[ \t]*[:=]")  # a quick test for the next
+_TAGS_KEY = re.compile(r"""(?:^[ \t>*_-]*+|[{,\[(] *+)["']?tags?["'*_]{0,2}[ \t]*(?:::?|=)(.*)""", re.MULTILINE | re.I)
 _OPEN_ENDED = re.compile(r"[ \t*_]*+(?:[#&|>].*|\[[^\]]*|.*,)?[ \t]*")
 # Indented lines, list items, and the lines that a merge conflict or a YAML comment puts among them.
 _CONTINUATION = re.compile(r"(?:\n(?:[ \t]+\S.*|- .*|[<=>|]{7}.*|#.*(?=\n *- )|\n*+(?: +- .*|- \S+(?=\n))))*+")

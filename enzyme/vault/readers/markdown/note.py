@@ -15,7 +15,7 @@ from enzyme.vault.readers.markdown.fields import fields_in
 from enzyme.vault.readers.markdown.frontmatter import BrokenFrontmatter, Entry, read_entries, split_frontmatter
 from enzyme.vault.readers.markdown.lines import Block
 from enzyme.vault.readers.markdown.properties import DATE_NAMES, add_entries, add_field_dates, name_of
-from enzyme.vault.readers.markdown.values import typed_values
+from enzyme.vault.readers.markdown.values import field_values
 from enzyme.vault.readers.passages import cut_passages
 
 
@@ -71,7 +71,7 @@ def _inline_fields(markdown: Markdown, read_lines: set[int]) -> list[Property]:
             continue
         for number, line in lines:
             for key, text in [] if number in read_lines else fields_in(line):
-                values = typed_values(text)
+                values = field_values(text)
                 properties.append(Property(key, values, len(values) > 1, number))
     return properties
 

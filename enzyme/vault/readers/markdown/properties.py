@@ -116,7 +116,7 @@ def _stated_date(note: Note, entries: list[Entry]) -> date | None:
         try:
             if found := find_date(value):
                 return found[0]
-            if first_day := period_start(value):  # 2026-03, 2026-W12
+            if len(value.split()) <= 2 and (first_day := period_start(value)):  # 2026-W12, but not 31 February 2026
                 return first_day
             reason = f"{value!r} is not a whole date; write it as YYYY-MM-DD"
         except AmbiguousDate as error:

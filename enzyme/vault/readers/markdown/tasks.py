@@ -21,14 +21,18 @@ _BULLET = r" *(?:-|\d+\.) "
 _TASK = re.compile(rf"{_BULLET}(?:\[(?P<mark>[^\[\]])\]|(?P<keyword>{'|'.join(_LOGSEQ_MARKS)}):?) +(?=\S)")
 _MARKER = re.compile(rf"{_BULLET}(?:\[[^\[\]]\] +)?")
 
-# Which of a task's dates each sign gives: the Tasks plugin's emoji, Logseq's keywords, and Dataview's keys.
+# Which of a task's dates each sign gives: the Tasks plugin's emoji, Logseq's keywords, Dataview's keys and
+# the Kanban plugin's @{date}.
 _DATE_SIGNS = {
-    **dict.fromkeys(("📅", "📆", "🗓", "DEADLINE:", "due", "deadline", "due date", "@due"), "due"),
-    **dict.fromkeys(("⏳", "⌛", "SCHEDULED:", "scheduled"), "scheduled"),
+    **dict.fromkeys(("📅", "📆", "🗓", "deadline:", "due", "deadline", "due date", "@due", "@"), "due"),
+    **dict.fromkeys(("⏳", "⌛", "scheduled:", "scheduled"), "scheduled"),
     **dict.fromkeys(("🛫", "start"), "start"),
     **dict.fromkeys(("✅", "completion", "completed", "done"), "done"),
 }
-_SIGNED_DATE = re.compile(r"([📅📆🗓⏳⌛🛫✅]|DEADLINE:|SCHEDULED:|@due)\ufe0f? *(?:<|\(|\[\[)?(\d{4}-\d\d-\d\d)(?!\d)")
+_SIGNED_DATE = re.compile(
+    r"([📅📆🗓⏳⌛🛫✅]|DEADLINE:|SCHEDULED:|@due|@(?=\{)|\b[Dd]ue(?=:))"
+    r"[\ufe0f:]* *(?:[<({]|\[\[)?(\d{4}-\d\d?-\d\d?)(?!\d)"
+)
 
 
 def task_in(item: Block, heading: str) -> Task | None:
@@ -46,8 +50,8 @@ def task_in(item: Block, heading: str) -> Task | None:
 def _dates(lines: list[str]) -> dict[str, date]:
     dates: dict[str, date] = {}
     for line in lines:
-        fields = [(key.lower(), value.strip("[]")) for key, value in fields_in(line)]
+        fields = [(key, value.strip("[]")) for key, value in fields_in(line)]
         for sign, value in _SIGNED_DATE.findall(line) + fields:
-            if sign in _DATE_SIGNS and (day := whole_date(value)):
-                dates.setdefault(_DATE_SIGNS[sign], day)
+            if (which := _DATE_SIGNS.get(sign.lower())) and (day := whole_date(value)):
+                dates.setdefault(which, day)
     return dates

@@ -22,6 +22,7 @@ _QUANTITY = re.compile(
     rf"(?(currency)(?P<thousands>[kK])?)(?: ?(?P<unit>{_CURRENCY}|{_UNIT}))?"
 )
 _SCORE = re.compile(r"((?:0|[1-9]\d*)(?:\.\d+)?) ?(?:/|out of) ?(5|10|20|100)(?: stars)?")
+_HOURS_AND_MINUTES = re.compile(r"(\d{1,4}) ?(?:h|hrs?|hours?),? ?([0-5]?\d) ?(?:m|mins?|minutes?)")
 _STARS = re.compile(r"(?:[⭐★]\ufe0f?)+☆*")
 _DECIMAL_POINT = re.compile(r"(?:0|[1-9]\d*|[1-9]\d{0,2}(?:[,' ]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})?(?:\.\d+)?")
 _DECIMAL_COMMA = re.compile(r"(?:0|[1-9]\d*|[1-9]\d{0,2}(?:[. ]\d{3})+)(?:,\d{1,2})?")
@@ -32,6 +33,8 @@ _WEEKDAY = re.compile(r"(?:[^\W\d]+\.?,? )?")
 _TIME_OF_DAY = re.compile(
     r"(?:(?:T|,? (?:at |- )?)\d\d?:\d\d[\d:.]*(?: ?[AaPp][Mm])?(?: ?\(?(?:[A-Z]{1,4})?[-+\d:]*\)?)?)?"
 )
+_FIELD_ITEM = re.compile(r'"[^"]*"|-?\d+(?:\.\d+)?')
+_FIELD_LIST = re.compile(rf'"[^"]*"|(?:(?:{_FIELD_ITEM.pattern}), +)+(?:{_FIELD_ITEM.pattern})')
 _BETWEEN_LINKS = re.compile(r"[\s,;&]*(?:and\s+)?")
 
 
@@ -45,6 +48,13 @@ def typed_values(written: str) -> list[Value]:
     if len(text) <= _MAX_TYPED_CHARACTERS and (value := _checkbox(text) or _number(text) or _date(text)):
         return [value]
     return [Value("text", text)]
+
+
+def field_values(written: str) -> list[Value]:
+    """In a Dataview field, quoted texts or numbers with commas between them are a list."""
+    if _FIELD_LIST.fullmatch(written):
+        return [value for item in _FIELD_ITEM.findall(written) for value in typed_values(item.strip('"'))]
+    return typed_values(written)
 
 
 def whole_date(text: str) -> date | None:
@@ -66,6 +76,8 @@ def unit_of(text: str) -> str:
     """The currency or unit of a number's text, or nothing. Numbers in different units must not be added up."""
     if score := _SCORE.fullmatch(text):
         return f"/{score[2]}"
+    if _HOURS_AND_MINUTES.fullmatch(text):
+        return "min"
     quantity = _QUANTITY.fullmatch(text)
     return (quantity["currency"] or quantity["unit"] or "") if quantity else ""
 
@@ -99,6 +111,8 @@ def _date(text: str) -> Value | None:
 def _number(text: str) -> Value | None:
     if score := _SCORE.fullmatch(text):
         return Value("number", text, float(score[1])) if float(score[1]) <= int(score[2]) else None
+    if duration := _HOURS_AND_MINUTES.fullmatch(text):
+        return Value("number", text, 60 * int(duration[1]) + int(duration[2]))
     if _STARS.fullmatch(text):
         return Value("number", text, text.count("⭐") + text.count("★"))
     quantity = _QUANTITY.fullmatch(text)
