@@ -3,6 +3,8 @@
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from enzyme.arrays import Array
 from enzyme.artifact.tables import Tables
 from enzyme.search.embeds import Embeds
@@ -17,7 +19,7 @@ MAX_REPEATS_NAMED = 50
 EMBEDDED_BYTES_IN_NOTE = 400_000
 # Once the budget is nearly spent, only this many more passages are tried for size: further down is mere filler.
 _MISSES_ALLOWED = 6
-_REPEATS_COMPARED = 500  # passages of the same length, for each pick
+_REPEATS_COMPARED = 500  # passages with the same fingerprint, for each pick
 # "Status: done" means something else under another heading; a text this long does not.
 _SELF_CONTAINED_CHARACTERS = 60
 
@@ -56,16 +58,19 @@ def packed(
     picks: dict[int, Pick] = {}  # by rank
     by_edge: dict[int, Pick] = {}  # by first and by last passage
     notes: set[int] = set()
+    path_offsets = tables.note_path.offsets
     for note, candidate in _candidates(tables, visibility, ranked, done=()):
         if len(notes) == note_limit and note not in notes:
             continue
-        path_bytes = len(tables.note_path[note])
-        neighbours = _neighbours(tables, candidate, by_edge)
-        refund = sum(it.shown.size + path_bytes for it in neighbours)
-        pick = _merged([candidate, *neighbours])
-        if pick.shown.size + path_bytes - refund > room and (plain := _without_markup(tables, candidate)):
+        path_bytes = path_offsets.item(note + 1) - path_offsets.item(note)
+        pick, cost, neighbours = candidate, candidate.shown.size + path_bytes, []
+        if candidate.first - 1 in by_edge or candidate.first + 1 in by_edge:
+            neighbours = _neighbours(tables, candidate, by_edge)
+            pick = _merged([candidate, *neighbours])
+            cost = pick.shown.size + path_bytes - sum(it.shown.size + path_bytes for it in neighbours)
+        if cost > room and (plain := _without_markup(tables, candidate)):
+            cost -= candidate.shown.size - plain.shown.size
             pick = _merged([plain, *neighbours])
-        cost = pick.shown.size + path_bytes - refund
         if cost > room and not picks and room > path_bytes:
             return [replace(pick, shown=pick.shown.cut_to(room - path_bytes), byte_limit=room - path_bytes)], True
         if cost > room:
@@ -126,17 +131,33 @@ def _candidates(
 ) -> Iterator[tuple[int, Pick]]:
     """Each passage that may be shown, with its note, unless that note is `done` by then. Repeated text comes once."""
     embeds = Embeds(tables, visibility)
-    sizes = tables.passage_text.sizes_of(ranked)
+    fingerprints = _fingerprints(tables, ranked)
+    ordered = np.sort(fingerprints)
+    shared = set(ordered[1:][ordered[1:] == ordered[:-1]].tolist())
     seen: set[object] = set()
     for rank, passage in enumerate(ranked.tolist()):
         if (note := tables.passage_note.item(passage)) in done:
             continue
-        words = _words(tables, passage)
-        if words not in seen and visibility.shows(note):
+        fingerprint = fingerprints.item(rank)
+        words = _words(tables, passage) if fingerprint in shared else passage
+        if words in seen or not visibility.shows(note):
+            continue
+        also_in = []
+        if fingerprint in shared:
             seen.add(words)
-            as_long = ranked[sizes == sizes[rank]]
-            also_in = _repeats(tables, visibility, as_long, words, note) if len(as_long) > 1 else []
-            yield note, Pick(rank, passage, passage, show(tables, passage, embeds), also_in)
+            also_in = _repeats(tables, visibility, ranked[fingerprints == fingerprint], words, note)
+        yield note, Pick(rank, passage, passage, show(tables, passage, embeds), also_in)
+
+
+def _fingerprints(tables: Tables, passages: Array) -> Array:
+    """Each text's size and two of its bytes. Only passages that agree in these need to be compared."""
+    texts = tables.passage_text
+    starts = texts.offsets[passages].astype(np.int64)
+    sizes = texts.offsets[passages + 1].astype(np.int64) - starts
+    if not len(texts.values):
+        return np.asarray(sizes)
+    middle, third = (texts.values.take(starts + sizes // part, mode="clip") for part in (2, 3))
+    return np.asarray((sizes * 256 + middle) * 256 + third)
 
 
 def _words(tables: Tables, passage: int) -> object:

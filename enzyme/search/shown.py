@@ -46,6 +46,9 @@ class Shown(NamedTuple):
 def show(
     tables: Tables, passage: int, embeds: Embeds | None = None, embedded_bytes: int = EMBEDDED_BYTES_IN_EXCERPT
 ) -> Shown:
+    markup = tables.passage_markup.offsets
+    if passage + 2 < len(markup) and markup.item(passage) == markup.item(passage + 2):  # none here or in the next
+        return Shown("", tables.passage_text.text(passage) or NO_TEXT, "")
     context, text = tables.shown(passage)
     note = tables.passage_note.item(passage)
     quoted: list[str] = []
