@@ -3,13 +3,17 @@
 import os
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from digest.session.options import Options
-from enzyme.console.options import combined, json_option, source_options
-from enzyme.console.program import Program
+from enzyme.console import can_ask
+from enzyme.console.options import api_key_option, combined, json_option, source_options, vault_option
+from enzyme.console.program import Program, say
+
+if TYPE_CHECKING:
+    from enzyme import Vault
 
 
 class _Digest(Program):
@@ -22,8 +26,10 @@ _shared_options = combined(
     source_options,
     click.option("--model", help="A .gguf path, hf:OWNER/REPO/FILE.gguf, or an endpoint's model name."),
     click.option("--base-url", metavar="URL", help="An OpenAI-compatible endpoint."),
+    api_key_option,
     click.option("--enzyme-model", help="The model that writes catalysts, if the index must be built."),
     click.option("--enzyme-base-url", metavar="URL", help="Its endpoint."),
+    click.option("--enzyme-api-key-env", metavar="NAME", help="The environment variable that holds its API key."),
     click.option("--max-context", type=click.IntRange(min=1024), metavar="TOKENS", help="The window to use."),
     click.option(
         "--tool-rounds",
@@ -65,7 +71,6 @@ def chat(named: Path | None, vault: Path | None, resume: bool, as_json: bool, **
     if named and " " in str(named) and not named.exists():
         raise click.UsageError(f'{named} is not a folder. For one question, use: digest ask "QUESTION"')
     from digest.terminal.seat import take_seat
-    from enzyme.terminal import can_ask
 
     interactive = can_ask() and sys.stdout.isatty() and not as_json
     options = Options(vault=named or vault, **flags)
@@ -93,6 +98,38 @@ def ask(question: tuple[str, ...], resume: bool, as_json: bool, **flags: Any) ->
     with take_seat(Options(**flags), interactive=False, resume=resume, as_json=as_json) as seat:
         seat.show_turn(seat.chat.ask(" ".join(question)))
     sys.exit(seat.exit_code)
+
+
+@main.command()
+@click.argument("text", nargs=-1)
+@vault_option
+def capture(text: tuple[str, ...], vault: Path | None) -> None:
+    """Add TEXT, or piped input, to today's daily note. No model or index is needed."""
+    from digest.core.writing import daily
+
+    if not text and (sys.stdin is None or sys.stdin.isatty()):
+        raise click.UsageError("Give the text to add, or pipe it in.")
+    say(f"Added to {daily.capture(_vault_to_write_in(vault), ' '.join(text) or sys.stdin.read())}.")
+
+
+@main.command()
+@vault_option
+def undo(vault: Path | None) -> None:
+    """Revert digest's last write, unless the note has changed since."""
+    from digest.core.writing import disk
+
+    say(disk.undo(_vault_to_write_in(vault)).message)
+
+
+def _vault_to_write_in(named: Path | None) -> "Vault":
+    """Never a folder that merely happens to be the current one."""
+    from enzyme import EnzymeError, Vault
+
+    vault = Vault.find(named)
+    is_marked = any((vault.root / mark).is_dir() for mark in (".obsidian", ".enzyme"))
+    if not (named or is_marked or os.environ.get("ENZYME_VAULT_ROOT")):
+        raise EnzymeError(f"{vault.root} is not in a vault. Name one with --vault or ENZYME_VAULT_ROOT.")
+    return vault
 
 
 @main.command()

@@ -1,8 +1,6 @@
 """Keeping the index current by running `enzyme` as a process. digest itself only ever reads it."""
 
-import contextlib
 import os
-import subprocess
 import sys
 import tempfile
 import threading
@@ -10,31 +8,24 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from enzyme import EnzymeError, Index
-from enzyme.errors import CATALYSTS_FAILED
-from enzyme.vault.location import index_path
+from enzyme import CATALYSTS_FAILED, EnzymeError, Index, Vault
+from enzyme.console import BackgroundProcess
 
 POLL_SECONDS = 0.02
 LONGEST_RETRY_PAUSE_SECONDS = 60
 
 
 class _Run:
-    """One `enzyme` process. Its own process group keeps the chat's Ctrl-C from it."""
+    """One `enzyme` process."""
 
-    def __init__(self, arguments: list[str], environment: dict[str, str]) -> None:
+    def __init__(self, arguments: list[str]) -> None:
         self._messages = tempfile.TemporaryFile("a+b")  # noqa: SIM115 (closed by `stop`)
         self._relayed = 0
         self.arguments = arguments
         self.writes_catalysts = "--no-llm" not in arguments
         self.started = time.monotonic()
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "enzyme", *arguments],  # -P: a vault's own files are never imported
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=self._messages,
-            env=environment,
-            process_group=0,
-        )
+        command = [sys.executable, "-P", "-m", "enzyme", *arguments]  # -P: a vault's own files are never imported
+        self.process = BackgroundProcess(command, env=os.environ, stderr=self._messages)
 
     @property
     def is_running(self) -> bool:
@@ -42,7 +33,7 @@ class _Run:
 
     def lines(self) -> list[str]:
         self._messages.seek(0)
-        return self._messages.read().decode(errors="replace").split("\n")[:-1]
+        return self._messages.read().decode(errors="replace").replace("\r\n", "\n").split("\n")[:-1]
 
     def new_lines(self) -> list[str]:
         lines = self.lines()[self._relayed :]
@@ -53,24 +44,16 @@ class _Run:
         lines = self.lines() or [f"enzyme exited with {self.process.returncode}: run `enzyme refresh` to see why."]
         return lines[-1].removeprefix("Error: ")
 
-    def give_way(self) -> None:
-        if os.name == "posix" and self.is_running:
-            with contextlib.suppress(ProcessLookupError):
-                os.setpriority(os.PRIO_PGRP, self.process.pid, 19)
-
     def stop(self) -> None:
-        self.process.terminate()
-        self.process.wait()
+        self.process.stop()
         self._messages.close()
 
 
 class Indexer:
     """`model_flags` are those of the run that writes catalysts, of which there is one at a time. Thread-safe."""
 
-    def __init__(
-        self, vault: Path, model_flags: list[str], environment: dict[str, str], tell: Callable[[str], None]
-    ) -> None:
-        self._vault, self._model_flags, self._environment, self._tell = vault, model_flags, environment, tell
+    def __init__(self, vault: Path, model_flags: list[str], tell: Callable[[str], None]) -> None:
+        self._vault, self._model_flags, self._tell = vault, model_flags, tell
         self._runs: list[_Run] = []
         self._lock = threading.RLock()
         self._failures = 0  # in a row
@@ -80,16 +63,16 @@ class Indexer:
         """Returns once the index can be searched. Catalysts may still be on their way."""
         self._tell(f"There is no index yet; running enzyme init on {self._vault}")
         run = self._start("init", self._model_flags)
-        while run.is_running and not index_path(self._vault).exists():
+        while run.is_running and not Vault(self._vault).index_file.exists():
             time.sleep(POLL_SECONDS)
             if run.is_running:
                 for line in run.new_lines():
                     if not line.startswith("Error"):
                         self._tell(line)
-        if not index_path(self._vault).exists():
+        if not Vault(self._vault).index_file.exists():
             raise EnzymeError(run.cause())
         self._tell("Search is ready.")
-        run.give_way()
+        run.process.give_way()
 
     def freshen(self, index: Index, patience: float, *, with_catalysts: bool) -> None:
         """Start a refresh if the vault has changed, and wait up to `patience` seconds for its index."""
@@ -110,7 +93,7 @@ class Indexer:
                 self._tell("The index is being refreshed; until then, answers come from the older one.")
                 break
             time.sleep(POLL_SECONDS)
-        run.give_way()
+        run.process.give_way()
         self._report_finished()
 
     def wait(self) -> None:
@@ -125,7 +108,7 @@ class Indexer:
             run.stop()
 
     def _start(self, command: str, flags: list[str]) -> _Run:
-        self._runs.append(_Run([command, "--vault", str(self._vault), *flags], self._environment))
+        self._runs.append(_Run([command, "--vault", str(self._vault), *flags]))
         return self._runs[-1]
 
     def _report_finished(self) -> None:

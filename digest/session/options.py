@@ -12,8 +12,10 @@ class Options:
     index_file: Path | None = None
     model: str | None = None
     base_url: str | None = None
+    api_key_env: str | None = None
     enzyme_model: str | None = None
     enzyme_base_url: str | None = None
+    enzyme_api_key_env: str | None = None
     max_context: int | None = None
     tool_rounds: int = 1
     allow_write: bool = False
@@ -27,12 +29,8 @@ class Options:
         return any(named)
 
     def catalyst_flags(self) -> list[str]:
-        named = {"--model": self.enzyme_model, "--base-url": self.enzyme_base_url}
+        """The chat's key goes with them only if they name the chat's own endpoint."""
+        shares_endpoint = self.enzyme_base_url is not None and self.enzyme_base_url == self.base_url
+        key = self.enzyme_api_key_env or (self.api_key_env if shares_endpoint else None)
+        named = {"--model": self.enzyme_model, "--base-url": self.enzyme_base_url, "--api-key-env": key}
         return [f"{flag}={value}" for flag, value in named.items() if value]
-
-    def enzyme_environment(self) -> dict[str, str]:
-        """A key with no URL beside it belongs to the chat's --base-url, so another endpoint does not get it."""
-        environment = dict(os.environ)
-        if not os.getenv("OPENAI_BASE_URL") and self.enzyme_base_url != self.base_url:
-            environment.pop("OPENAI_API_KEY", None)
-        return environment

@@ -1,20 +1,18 @@
-"""Chats on disk: one JSON file each, outside the vault. Every format that was ever saved still opens."""
+"""Chats on disk: one JSON file each, outside the vault."""
 
 import json
 import re
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
 from digest.core.private_files import new_private_file, private_folder
-from digest.core.sources import Ledger, Source
-from digest.core.transcript import Entry, Exchange, Transcript
+from digest.core.transcript import Transcript
+from digest.session.chat_format import FORMAT_VERSION, SavedChat, as_json, from_json
 from enzyme import EnzymeError
-from enzyme.models.chat.protocol import Json, Message, ToolCall
-from enzyme.system import write_atomically
+from enzyme.console import write_atomically
 
-FORMAT_VERSION = 1
 TITLE_CHARACTERS = 80
 
 
@@ -52,22 +50,23 @@ class SavedChats:
                 found.append(PastChat(path.stem, title, datetime.fromtimestamp(path.stat().st_mtime), len(exchanges)))
         return found
 
-    def save(self, chat_id: str, transcript: Transcript) -> None:
-        write_atomically(self.path(chat_id), [json.dumps(_as_json(transcript)).encode()])
+    def save(self, chat_id: str, chat: SavedChat) -> None:
+        write_atomically(self.path(chat_id), [json.dumps(as_json(chat)).encode()])
 
     def load(self, chat_id: str) -> Transcript:
+        return self.open(chat_id).transcript
+
+    def open(self, chat_id: str) -> SavedChat:
         path = self.path(chat_id)
         try:
             saved = json.loads(path.read_bytes())
             if saved["format_version"] > FORMAT_VERSION:
                 raise EnzymeError(f"{path} was saved by a newer digest: upgrade, or start a new chat.")
-            transcript = _transcript(saved)
-            transcript.visible_sources()  # fails if a turn names a source that is not there
+            return from_json(saved)
         except FileNotFoundError:
             raise EnzymeError(f"There is no saved chat {chat_id}: choose one from the list of chats.") from None
         except (ValueError, TypeError, LookupError):
             raise EnzymeError(f"{path} is damaged: delete it, or start a new chat.") from None
-        return transcript
 
     def delete(self, chat_id: str) -> None:
         self.path(chat_id).unlink(missing_ok=True)
@@ -83,30 +82,3 @@ class SavedChats:
             with suppress(FileNotFoundError):  # deleted meanwhile
                 times[path] = path.stat().st_mtime_ns
         return sorted(times, key=lambda path: (times[path], path.name), reverse=True)
-
-
-def _as_json(transcript: Transcript) -> Json:
-    return {
-        "format_version": FORMAT_VERSION,
-        "topic": transcript.topic,
-        "turns": [[asdict(entry) for entry in turn] for turn in transcript.turns],
-        "exchanges": [asdict(exchange) for exchange in transcript.exchanges],
-        "sources": [asdict(source) for source in transcript.ledger.by_number.values()],
-    }
-
-
-def _transcript(saved: Json) -> Transcript:
-    return Transcript(
-        [[_entry(**entry) for entry in turn] for turn in saved["turns"]],
-        [Exchange(**exchange) for exchange in saved["exchanges"]],
-        Ledger(Source(**source) for source in saved["sources"]),
-        saved["topic"],
-    )
-
-
-def _entry(message: Json, sources: list[int], stub: str | None) -> Entry:
-    calls = tuple(ToolCall(**call) for call in message["tool_calls"])
-    details = tuple(message["reasoning_details"])
-    return Entry(
-        Message(message["role"], message["content"], calls, message["tool_call_id"], details), tuple(sources), stub
-    )

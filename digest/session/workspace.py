@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Self
 
 from digest.core.private_files import new_private_file
+from digest.core.request import Scope
 from digest.session.debug_log import DebugLog
 from digest.session.indexer import Indexer
 from digest.session.options import Options
 from digest.session.saved_chats import SavedChats
-from enzyme import EnzymeError, Index
+from enzyme import EnzymeError, Index, Vault
 from enzyme.console.options import index_place
 from enzyme.models.chat import ChatModel, choose_model, open_model
-from enzyme.vault.location import index_path
 
 REFRESH_PATIENCE_SECONDS = 3
 
@@ -32,7 +32,7 @@ class Workspace:
         self, options: Options, tell: Callable[[str], None], *, long_lived: bool = True, may_ask: bool = False
     ) -> None:
         self.options = options
-        self.model_choice = choose_model(options.model, options.base_url)
+        self.model_choice = choose_model(options.model, options.base_url, api_key_env=options.api_key_env)
         self._may_ask = may_ask
         self._patience = REFRESH_PATIENCE_SECONDS if long_lived else math.inf
         self._model: ChatModel | None = None
@@ -43,11 +43,13 @@ class Workspace:
         self._indexer = None
         if not options.index_file:
             flags = options.catalyst_flags() if long_lived or options.names_catalyst_model else ["--no-llm"]
-            self._indexer = Indexer(place, flags, options.enzyme_environment(), tell)
+            self._indexer = Indexer(place, flags, tell)
         try:
-            if self._indexer and not index_path(place).exists():
+            if self._indexer and not Vault(place).index_file.exists():
                 self._indexer.build()
             self._index = Index.open(place)
+            self.scope = Scope(tuple(options.folders), tuple(options.tags))
+            self.check_scope(self.scope)
         except BaseException:
             self.close()
             raise
@@ -65,10 +67,6 @@ class Workspace:
         with self._index_lock:
             self._index = self._index.latest()
             return self._index
-
-    @property
-    def model_is_open(self) -> bool:
-        return self._model is not None
 
     def model(self) -> ChatModel:
         """Opened on first use, because lists and tasks need none. It serves one caller at a time."""
@@ -93,6 +91,18 @@ class Workspace:
         if self._indexer:
             patience = self._patience if patience is None else patience
             self._indexer.freshen(self.index, patience, with_catalysts=self.options.names_catalyst_model)
+
+    def check_scope(self, scope: Scope) -> None:
+        """A mistyped folder or tag would otherwise look like a vault with nothing to say."""
+
+        def has_notes(part: Scope) -> bool:
+            return self.index.list(folders=part.folders, tags=part.tags, limit=1).total > 0
+
+        for part in (Scope((folder,), scope.tags) for folder in scope.folders) if scope.folders else [scope]:
+            if part and not has_notes(part):
+                self.freshen()  # they may be newer than the index
+                if not has_notes(part):
+                    raise EnzymeError(f"There are no {part}: check the spelling, and the vault's exclusion rules.")
 
     def wait_for_embedder(self) -> None:
         self._embedder_loaded.exception()  # a failure is met again by the search

@@ -1,4 +1,4 @@
-"""Events as plain text: the answer and its sources on stdout, everything else on stderr."""
+"""Events in, plain text out: the answer and its sources on stdout, everything else on stderr."""
 
 import signal
 import sys
@@ -8,11 +8,20 @@ from contextlib import contextmanager
 import click
 
 from digest.core.events import Answer, Event, Notice, Prefetched, Text, ToolFinished, ToolStarted
-from digest.core.loop import NOTHING_FOUND
+from digest.core.listing import Listing
 from digest.core.sources import Source
 from digest.core.writing.tool import Change
+from enzyme.console import discard_typed_input, inert
 from enzyme.console.program import one_line, print_json, say
-from enzyme.terminal import inert
+
+ARGUMENT_CHARACTERS = 60  # of each argument of a tool call, as shown
+
+_ENDINGS = {
+    "cancelled": "Stopped.",
+    "length": "The reply was cut at its token limit.",
+    "looping": "The reply was cut, because the model began to repeat itself.",
+    "filtered": "The reply was cut by the endpoint's content filter.",
+}
 
 
 class Display:
@@ -20,9 +29,11 @@ class Display:
 
     def __init__(self) -> None:
         self._in_text = False
+        self._has_listed = False  # in this turn, so its text would only repeat the listing
 
     @contextmanager
     def turn(self) -> Iterator[None]:
+        self._has_listed = False
         try:
             yield
         finally:
@@ -30,32 +41,38 @@ class Display:
 
     def show(self, event: Event) -> None:
         match event:
-            case Text(text):
+            case Prefetched(listing=Listing() as listing):
+                self._has_listed = True
+                self.show_listing(listing)
+            case Prefetched():
+                self.show_reading(event)
+            case Text(text) if not self._has_listed:
                 self.stream(inert(text))
             case Notice(text):
                 self.tell(text)
-            case Prefetched(date_range=dates) if dates:
-                verb = "Searching only" if dates.strict else "Favouring"
-                self.tell(f"{verb} notes {dates.field} from {dates.since or 'the start'} to {dates.until or 'today'}.")
             case ToolStarted(name, arguments):
-                brief = ", ".join(f"{key}={str(value)[:60]}" for key, value in arguments.items() if key != "content")
-                self.tell(f"{name}({brief})")
+                brief = (f"{key}={str(it)[:ARGUMENT_CHARACTERS]}" for key, it in arguments.items() if key != "content")
+                self.tell(f"{name}({', '.join(brief)})")
             case ToolFinished(result=result, failed=True):
                 self.tell(result)
             case Answer():
-                self.end_text()
                 self.conclude(event)
 
+    def show_reading(self, found: Prefetched) -> None:
+        if found.reading:
+            self.tell(found.reading)
+
+    def show_listing(self, listing: Listing) -> None:
+        self.write(listing.headline + ("\n" if listing.rows else ""))
+        for row in listing.rows:
+            self.write(f"{row.markdown}  {row.url}")
+
     def conclude(self, answer: Answer) -> None:
+        self.end_text()
         if answer.finish != "stop":
-            self.tell("Stopped." if answer.finish == "cancelled" else "The reply was cut at its token limit.")
-        if answer.sources and answer.text:
-            self.write("\nSources:" if answer.cited else "\nSources (shown to the model; it cited none):")
-            self.list_sources(answer.sources)
-        if answer.unverified:
-            self.write(f"\nUnverified (not among the sources shown to the model): {', '.join(answer.unverified)}")
-        if answer.nothing_found and answer.text not in ("", NOTHING_FOUND):
-            self.write("\nNothing was found in your notes for this, so the reply does not come from them.")
+            self.tell(_ENDINGS[answer.finish])
+        if answer.listing is None and answer.text:
+            self._show_grounds(answer)
         self.tell(_statistics(answer))
 
     def list_sources(self, sources: Sequence[Source]) -> None:
@@ -74,9 +91,18 @@ class Display:
     def write(self, text: str) -> None:
         click.echo(inert(text))
 
+    def warn(self, text: str) -> None:
+        """A doubt about the answer, which stays with it on stdout."""
+        click.secho(inert(text), fg="yellow")
+
     def tell(self, text: str) -> None:
         self.end_text()
         say(text)
+
+    def show_error(self, error: Exception) -> None:
+        self.tell(f"Error: {error}")
+        for note in getattr(error, "__notes__", ()):
+            click.echo(inert(note), err=True)
 
     def show_change(self, change: Change) -> None:
         self.end_text()
@@ -88,7 +114,7 @@ class Display:
         from prompt_toolkit import PromptSession
         from prompt_toolkit.output import create_output
 
-        _drop_typed_ahead()
+        discard_typed_input()
         try:
             reply: str = PromptSession(output=create_output(sys.stderr)).prompt(f"{one_line(question)} [y/N] ")
         except KeyboardInterrupt:
@@ -98,11 +124,28 @@ class Display:
             return False
         return reply.strip().lower() in ("y", "yes")
 
+    def _show_grounds(self, answer: Answer) -> None:
+        """Its sources, and whatever they do not bear out."""
+        if answer.sources:
+            uncited = "weak matches" if answer.weak else "shown to the model; it cited none"
+            self.write("\nSources:" if answer.cited else f"\nSources ({uncited}):")
+            self.list_sources(answer.sources)
+        doubts = [one_line(flag.message) for flag in answer.flags if flag.text not in answer.unverified]
+        if answer.unverified:
+            doubts.append(f"Unverified (not among the sources shown to the model): {', '.join(answer.unverified)}")
+        if answer.nothing_found and not answer.declined:
+            doubts.append("Nothing was found in your notes for this, so the reply does not come from them.")
+        if doubts:
+            self.warn("\n" + "\n".join(doubts))
+
 
 class JsonDisplay(Display):
     """One line of JSON for each answer, and nothing else on stdout."""
 
     def stream(self, text: str) -> None:
+        pass
+
+    def show_listing(self, listing: Listing) -> None:
         pass
 
     def conclude(self, answer: Answer) -> None:
@@ -114,6 +157,8 @@ class JsonDisplay(Display):
 
 def _statistics(answer: Answer) -> str:
     usage = answer.usage
+    if not usage.model_calls:
+        return f"No model call · {answer.seconds:.2f} s"
     about = "about " if usage.estimated else ""
     cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
     first = "" if answer.first_text_seconds is None else f"first text {answer.first_text_seconds:.1f} s, "
@@ -121,10 +166,3 @@ def _statistics(answer: Answer) -> str:
         f"{usage.model_calls} call{'' if usage.model_calls == 1 else 's'} · {about}{usage.prompt_tokens:,} tokens in"
         f"{cached}, {usage.completion_tokens:,} out · {first}{answer.seconds:.1f} s in all"
     )
-
-
-def _drop_typed_ahead() -> None:
-    if sys.platform != "win32":
-        import termios
-
-        termios.tcflush(sys.stdin, termios.TCIFLUSH)

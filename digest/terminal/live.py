@@ -1,7 +1,6 @@
-"""Events at a terminal: Markdown drawn as it streams."""
+"""Events in; out, Markdown drawn at a terminal as it streams, with tables and links."""
 
 import re
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,12 +15,18 @@ from rich.markdown import Markdown
 from rich.segment import Segment
 from rich.spinner import Spinner
 from rich.style import Style
+from rich.table import Table
 from rich.text import Text
 
-from digest.core.events import Answer, Event, ToolStarted
+from digest.core.checking.verdict import with_markers
+from digest.core.events import Answer, Event, Prefetched, ToolStarted
+from digest.core.listing import Listing
 from digest.core.sources import Source
 from digest.terminal.display import Display
+from enzyme.console import without_echo
 from enzyme.console.program import one_line
+
+NOTES_NAMED = 8
 
 
 class LiveDisplay(Display):
@@ -36,13 +41,47 @@ class LiveDisplay(Display):
     @contextmanager
     def turn(self) -> Iterator[None]:
         self._draw(Spinner("dots", style="dim"))
-        with _keys_unechoed(), super().turn():
+        with without_echo(), super().turn():  # an echoed key would move the cursor from where redrawing expects it
             yield
 
     def show(self, event: Event) -> None:
         super().show(event)
         if self._live is None and not isinstance(event, Answer | ToolStarted):  # a tool may ask for consent
             self._draw(Spinner("dots", style="dim"))
+
+    def show_reading(self, found: Prefetched) -> None:
+        """The notes are named at once, as links, while the model reads them."""
+        super().show_reading(found)
+        notes = {source.file_path: source for source in found.sources}.values()
+        if notes:
+            names = [Text(one_line(it.title), Style(link=it.url)) for it in list(notes)[:NOTES_NAMED]]
+            names += [Text(f"{len(notes) - NOTES_NAMED} more")] if len(notes) > NOTES_NAMED else []
+            label = "Weak matches: " if found.weak else "Reading: "
+            self._console.print(Text.assemble(label, Text(" · ").join(names), style="dim"))
+
+    def show_listing(self, listing: Listing) -> None:
+        """Each row links to its note. A column with nothing in it is left out."""
+        self.end_text()
+        self._console.print(Text(one_line(listing.headline), "bold"))
+        filled = [at for at in range(len(listing.columns)) if any(row.cells[at] for row in listing.rows)]
+        table = Table(box=None, header_style="dim", pad_edge=False)
+        table.add_column(justify="right", style="dim", no_wrap=True)
+        for at in filled:
+            table.add_column(Text(one_line(listing.columns[at])), overflow="fold")
+        for row in listing.rows:
+            cells = [Text(one_line(row.cells[at])) for at in filled]
+            for cell in cells[:1]:
+                cell.stylize(Style(color="cyan", link=row.url))
+            table.add_row(f"{row.number}.", *cells)
+        if listing.rows:
+            self._console.print(table)
+
+    def conclude(self, answer: Answer) -> None:
+        """The last block can still be redrawn, so it gets the numbers of the sources that code found for it."""
+        if self._block and answer.text.endswith(self._block):
+            start = len(answer.text) - len(self._block)
+            self._block = with_markers(answer.text, [it for it in answer.sentences if it.end > start])[start:]
+        super().conclude(answer)
 
     def stream(self, text: str) -> None:
         finished, self._block = split_finished_blocks(self._block + text)
@@ -73,24 +112,6 @@ class LiveDisplay(Display):
             self._live = Live(console=self._console, transient=True, refresh_per_second=12, redirect_stdout=False)
             self._live.start()
         self._live.update(content)
-
-
-@contextmanager
-def _keys_unechoed() -> Iterator[None]:
-    """An echoed key, or the ^C of Ctrl-C, would move the cursor from where the redrawing expects it."""
-    if sys.platform == "win32" or not sys.stdin.isatty():
-        yield
-        return
-    import termios
-    import tty
-
-    usual, quiet = termios.tcgetattr(sys.stdin), termios.tcgetattr(sys.stdin)
-    quiet[tty.LFLAG] &= ~termios.ECHO
-    termios.tcsetattr(sys.stdin, termios.TCSANOW, quiet)
-    try:
-        yield
-    finally:
-        termios.tcsetattr(sys.stdin, termios.TCSANOW, usual)
 
 
 def split_finished_blocks(text: str) -> tuple[str, str]:

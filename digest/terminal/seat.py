@@ -10,21 +10,31 @@ from digest.core.events import Answer, Event
 from digest.core.writing.tool import Change
 from digest.session.chat import Chat
 from digest.session.options import Options
+from digest.session.saved_chats import TITLE_CHARACTERS, PastChat
 from digest.session.workspace import Workspace
 from digest.terminal.display import Display, JsonDisplay
-from enzyme.errors import INTERRUPTED
+from enzyme import INTERRUPTED
+from enzyme.console import can_ask
 from enzyme.models.chat import ChatModel
-from enzyme.terminal import can_ask
 
 
 class Seat:
     def __init__(self, workspace: Workspace, display: Display, resume: str | None = None) -> None:
         self.workspace, self.display = workspace, display
         self.exit_code = 0
+        self.listed_chats: list[PastChat] = []
         self.open_chat(resume)
 
     def open_chat(self, resume: str | None = None) -> None:
         self.chat = Chat(self.workspace, consent=self._consent, model=self._model, resume=resume)
+
+    def recall(self) -> None:
+        """Say where the chat stands."""
+        if exchanges := self.chat.transcript.exchanges:
+            count = f"{len(exchanges)} prompt{'' if len(exchanges) == 1 else 's'}"
+            self.display.tell(f"Continuing after {count}; the last was: {exchanges[-1].prompt[:TITLE_CHARACTERS]}")
+        if self.chat.agent.scope:
+            self.display.tell(f"Answers come from {self.chat.agent.scope}.")
 
     def show_turn(self, events: Generator[Event, None, None]) -> None:
         """Ctrl-C stops the reply, not the program."""
@@ -37,8 +47,9 @@ class Seat:
     def _model(self) -> ChatModel:
         if not self.workspace.model_choice.ready:
             self.display.end_text()  # a download asks first, and draws its own progress
-        with _on_interrupt(signal.default_int_handler):
-            return self.workspace.model()
+            with _on_interrupt(signal.default_int_handler):
+                return self.workspace.model()
+        return self.workspace.model()
 
     def _consent(self, change: Change) -> bool:
         self.display.show_change(change)

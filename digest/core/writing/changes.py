@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from digest.core.tools import BadArguments
 from digest.core.writing.note import Line, Note
-from enzyme.vault.source import replace_body
+from enzyme import replace_body
 
 _PLAIN_YAML = re.compile(r"[^\W_][\w ./+()'-]*")
 

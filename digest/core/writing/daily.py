@@ -18,7 +18,7 @@ def todays_note(files: Vault) -> tuple[Note, bool]:
 
 
 def capture(files: Vault, text: str) -> str:
-    """Says what was done."""
+    """The note's path."""
     text = inert(text).strip()
     if not text:
         raise EnzymeError("There is nothing to add: give the text.")
@@ -28,7 +28,7 @@ def capture(files: Vault, text: str) -> str:
         change_note(files, note, changed, "append", no_need_to_ask)
     else:
         create_note(files, note.path, note.as_bytes(changed).decode(), by_model=False)
-    return f"Added to {note.path}."
+    return note.path
 
 
 def with_entry(note: Note, text: str) -> str:

@@ -7,7 +7,7 @@ from digest.core.tools import ToolError
 from digest.core.writing.adding import add
 from digest.core.writing.drafting import create, refers_back
 from digest.core.writing.editing import edit
-from digest.core.writing.job import Job, Outcome, Undirected
+from digest.core.writing.job import NOTHING_WRITTEN, Job, Outcome, Undirected
 from digest.core.writing.note import Note
 from digest.core.writing.requests import Request, later_orders, read_request
 from digest.core.writing.targets import Target, destination, searched_target, subject, target_of, within_section
@@ -16,7 +16,6 @@ from digest.core.writing.words import stems
 from enzyme import EnzymeError
 from enzyme.models.chat import ModelError
 
-NOTHING_WRITTEN = "Nothing was written."
 MOST_ORDERS = 5  # in one prompt
 
 

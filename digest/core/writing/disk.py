@@ -17,9 +17,8 @@ from digest.core.sources import version_of
 from digest.core.tools import BadArguments, ToolError
 from digest.core.writing.changes import ending_a_line
 from digest.core.writing.note import Note
-from enzyme import EnzymeError, Vault, inert
+from enzyme import EnzymeError, Vault, adopted, as_draft, inert, is_draft
 from enzyme.console import append_in_place, create_atomically, rewrite, write_atomically
-from enzyme.vault.drafts import adopted, as_draft, is_draft
 
 _ONE_WRITE_AT_A_TIME = threading.Lock()  # chats on other threads may check and change the same note
 
@@ -31,6 +30,12 @@ class Change:
     file_path: str
     mode: str
     diff: str
+
+
+@dataclass(frozen=True, slots=True)
+class Undone:
+    path: str
+    message: str
 
 
 Consent = Callable[[Change], bool]
@@ -85,8 +90,8 @@ def adopt(files: Vault, path: str) -> None:
     _overwrite(files, note, new, Change(path, "adopt", ""), no_need_to_ask)
 
 
-def undo(files: Vault) -> str:
-    """Revert the vault's latest write that has not been undone, and say what was done."""
+def undo(files: Vault) -> Undone:
+    """Revert the vault's latest write that has not been undone."""
     with _ONE_WRITE_AT_A_TIME:
         record_file = max(private_folder("writes", files.root).glob("*.json"), default=None)
         if record_file is None:
@@ -104,7 +109,7 @@ def undo(files: Vault) -> str:
         else:
             rewrite(file, old)
         record_file.unlink()
-    return f"{'Restored' if backup else 'Removed'} {path}. What was undone is in {undone}"
+    return Undone(path, f"{'Restored' if backup else 'Removed'} {path}. What was undone is in {undone}")
 
 
 def _overwrite(files: Vault, note: Note, new: bytes, change: Change, consent: Consent | None) -> Path:

@@ -5,8 +5,9 @@ from datetime import datetime
 from pathlib import PurePosixPath
 
 from digest.core.tools import ToolError
+from digest.core.transcript import Exchange
 from digest.core.writing.disk import writable_path
-from digest.core.writing.job import TEXT, Job
+from digest.core.writing.job import REPORT_OPENINGS, TEXT, Job
 from digest.core.writing.material import Material, material_for
 from digest.core.writing.mentions import without
 from digest.core.writing.requests import Request, hide_quotes
@@ -44,8 +45,7 @@ def create(job: Job, request: Request) -> str:
         raise ToolError(f"{path} already exists: choose another name, or ask to add to it.")
 
     if refers_back(words) and not request.describes_first:
-        title = job.context.transcript.exchanges[-1].prompt if job.context.transcript.exchanges else ""
-        text = last_answer(job)
+        title, text = _last_exchange(job).prompt, last_answer(job)
         return job.create(path or _free_path(job, folder, title), text, by_model=True)
     if given := _given_text(request, words):
         return job.create(path or _free_path(job, folder, given), given, by_model=False)
@@ -72,10 +72,7 @@ def refers_back(words: str) -> bool:
 
 def last_answer(job: Job) -> str:
     """With links to its sources in place of their numbers, which mean nothing outside the chat."""
-    transcript = job.context.transcript
-    if not transcript.exchanges:
-        raise ToolError("There is no answer to save yet: ask something first.")
-    last = transcript.exchanges[-1]
+    transcript, last = job.context.transcript, _last_exchange(job)
     paths = [transcript.ledger.by_number[number].file_path for number in last.sources] if last.cited else []
     return _MARKER.sub("", last.answer).strip() + _source_links(job, paths)
 
@@ -83,6 +80,15 @@ def last_answer(job: Job) -> str:
 def without_dead_links(job: Job, text: str) -> str:
     """A link that the model made up becomes plain words."""
     return _LINK.sub(lambda link: link[0] if job.index.resolve(link[1]) else link[1], text)
+
+
+def _last_exchange(job: Job) -> Exchange:
+    """Passing over reports of writes, which are not what "that" means."""
+    answers = (it for it in reversed(job.context.transcript.exchanges) if not it.answer.startswith(REPORT_OPENINGS))
+    last = next(answers, None)
+    if last is None:
+        raise ToolError("There is no answer to save yet: ask something first.")
+    return last
 
 
 def _title(words: str) -> tuple[str, str]:

@@ -10,8 +10,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from digest.core.tools import ToolError
-from enzyme import Excerpt, Vault
-from enzyme.vault.source import comment_spans, split_source
+from enzyme import Excerpt, Vault, comment_spans, split_source
 
 MAX_NOTE_BYTES = 2 << 20
 

@@ -77,8 +77,11 @@ def tick_numbers(job: Job, numbers: Sequence[int], *, done: bool = True) -> str:
 
 
 def _listed_line(note: Note, row: ListingRow) -> Line:
-    """The note may have changed since it was listed, so the line must still have the task's words."""
-    words = set(re.findall(r"\w+", row.cells[0].casefold()))
+    """The note may have changed since it was listed, so the line must still have the task's words.
+
+    In the row, these follow the words of its parents.
+    """
+    words = set(re.findall(r"\w+", row.cells[0].rpartition(" › ")[2].casefold()))
     alike = [line for line in note.lines if line.is_task and words <= set(re.findall(r"\w+", line.text.casefold()))]
     found = [line for line in alike if line.number == row.line] or alike
     if len(found) != 1:

@@ -6,12 +6,13 @@ from threading import Event
 from digest.core.context import Context
 from digest.core.tools import BadArguments, Tool, ToolError, ToolOutput
 from digest.core.writing.changes import appended, check_properties, edited, replaced
-from digest.core.writing.directing import NOTHING_WRITTEN, direct
-from digest.core.writing.disk import Change, Consent, change_note, create_note, writable_path
-from digest.core.writing.job import TEXT, Job, Outcome
+from digest.core.writing.directing import direct
+from digest.core.writing.disk import Change, Consent, change_note, create_note, no_need_to_ask, writable_path
+from digest.core.writing.job import NOTHING_WRITTEN, TEXT, Job, Outcome
 from digest.core.writing.note import Note
 from digest.core.writing.requests import read_request
 from digest.core.writing.source import has_read_whole
+from digest.core.writing.ticking import tick_numbers
 from enzyme import Index, Vault, inert
 
 __all__ = ["Change", "Consent", "NoteWriter", "Outcome"]
@@ -48,9 +49,7 @@ class NoteWriter:
         request = read_request(prompt)
         if request is None:
             return None
-        job = Job(
-            self._index(), self._files, self._context, self._consent, self.written, stop, folders, tags, open_note
-        )
+        job = Job(self._index(), self.files, self._context, self._consent, self.written, stop, folders, tags, open_note)
         return direct(job, request)
 
     def closing_notice(self, prompt: str) -> str | None:
@@ -62,6 +61,12 @@ class NoteWriter:
         if request and (request.action == "create" or request.verb == "write"):
             return f'{NOTHING_WRITTEN} To keep this reply, say "save that as a note".'
         return f"{NOTHING_WRITTEN} To change a note, name it, as in [[Title]]."
+
+    def tick(self, numbers: Sequence[int]) -> list[str]:
+        """Tick tasks by their numbers in the last list, without asking, and return their words."""
+        job = Job(self._index(), self.files, self._context, no_need_to_ask, self.written, Event())
+        tick_numbers(job, numbers)
+        return [line.strip() for excerpt in job.excerpts for line in excerpt.content.split("\n")]
 
     def tool(self) -> Tool:
         mode = TEXT | {"enum": ["create", *_DONE]}
@@ -81,7 +86,7 @@ class NoteWriter:
         if note is None and mode == "edit":
             raise BadArguments("There is no such note to edit. Give its path inside the vault.")
         if note is None:
-            path = create_note(self._files, path, content, by_model=True)
+            path = create_note(self.files, path, content, by_model=True)
             self._wrote(path, is_all_its_own=True)
             return ToolOutput(f"Created {path}.", notice=f"Created {path}, as a draft.")
 
@@ -96,13 +101,13 @@ class NoteWriter:
             check_properties(note, changed)
         else:
             changed = replaced(note, content) if mode == "replace" else appended(note, content)
-        backup = change_note(self._files, note, changed, mode, self._consent)
+        backup = change_note(self.files, note, changed, mode, self._consent)
         self._wrote(note.path, is_all_its_own=is_its_own or mode == "replace")
         done = f"{_DONE[mode]} {note.path}."
         return ToolOutput(done, notice=f"{done} The old text is in {backup}")
 
     @property
-    def _files(self) -> Vault:
+    def files(self) -> Vault:
         files = self._index().files
         if files is None:
             raise ToolError("This index has no vault to write in.")
@@ -112,18 +117,18 @@ class NoteWriter:
         self.written.append(path)
         self._own_texts.pop(path, None)
         if is_all_its_own:
-            self._own_texts[path] = self._files.file(path).read_bytes()
+            self._own_texts[path] = self.files.file(path).read_bytes()
 
     def _existing(self, name: str) -> Note | None:
         """The note with this path, or else the one that was shown or written under this name."""
-        path = writable_path(self._files, name)
-        if self._files.file(path).is_file():
-            return Note.load(self._files, path)
+        path = writable_path(self.files, name)
+        if self.files.file(path).is_file():
+            return Note.load(self.files, path)
         shown = [source.file_path for source in reversed(self._context.transcript.ledger.by_number.values())]
         known = [*reversed(self.written), *shown]
         namesake = self._index().resolve(name, among=known)
         if namesake in known:
-            return Note.load(self._files, writable_path(self._files, namesake))
+            return Note.load(self.files, writable_path(self.files, namesake))
         if namesake:  # a guess could change a note that the model has never seen
             raise BadArguments(f"{path} does not exist: give its path if you mean {namesake}, or use mode create.")
         return None
