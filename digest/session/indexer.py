@@ -62,7 +62,7 @@ class Indexer:
     def build(self) -> None:
         """Returns once the index can be searched. Catalysts may still be on their way."""
         self._tell(f"There is no index yet; running enzyme init on {self._vault}")
-        run = self._start("init", self._model_flags)
+        run = self._start("init", ["--keep-rules", *self._model_flags])  # only the user may accept their loss
         while run.is_running and not Vault(self._vault).index_file.exists():
             time.sleep(POLL_SECONDS)
             if run.is_running:
@@ -114,6 +114,9 @@ class Indexer:
     def _report_finished(self) -> None:
         with self._lock:
             for run in [run for run in self._runs if not run.is_running]:
+                for line in run.new_lines():
+                    if line.startswith("Warning"):
+                        self._tell(line)
                 if run.process.returncode == CATALYSTS_FAILED:
                     self._model_flags = ["--no-llm"]
                     self._tell(f"Search works, but no catalysts were added. {run.cause()}")

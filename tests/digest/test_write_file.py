@@ -9,7 +9,7 @@ import pytest
 import enzyme
 from digest import Notice, ToolFinished
 from digest.core.writing import disk
-from enzyme.vault.drafts import adopted, is_draft
+from enzyme import adopted, is_draft
 from tests.support.scripted_server import calls
 
 MARKED_UP = "# Plan\n\nSee [[Boat|the boat]] and [tides](https://example.com). %%my doubt%%\n\n| a |\n|---|\n| 1 |\n"
@@ -52,7 +52,7 @@ def test_a_new_note_is_a_draft_until_it_is_adopted(write, vault):
     assert "Ideas/Sails.md" in evidence()
 
 
-def test_appending_creates_a_missing_note_unless_another_may_be_meant(write, compiled, chat, vault):
+def test_appending_creates_a_missing_note_unless_another_may_be_meant(write, chat, vault):
     agent, server = chat(vault, [calls(("WriteFile", {"path": "Beans", "content": "Up.", "mode": "append"})), "No."])
     list(agent.prompt("Hello"))
     assert "if you mean Garden/Beans.md" in server.posts[1].text

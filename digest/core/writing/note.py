@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from digest.core.tools import ToolError
-from enzyme import Excerpt, Vault, comment_spans, split_source
+from enzyme import Excerpt, Vault, comment_spans, property_lines, split_source
 
 MAX_NOTE_BYTES = 2 << 20
 
@@ -18,7 +18,6 @@ _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _FENCE = re.compile(r"\s*(```+|~~~+)")
 _HEADING = re.compile(r"(#{1,6})[ \t]+(.*?)[ \t]*")
 _ITEM = re.compile(r"(?P<indent>[ \t>]*)(?P<bullet>[-*+]|\d{1,9}[.)])(?:[ \t]+|$)(?:\[(?P<box>.)\](?:[ \t]+|$))?")
-_PROPERTY = re.compile(r"(\w[\w -]*):(?!\S)")
 _PLACEHOLDER = re.compile(r"%%\d+%%")
 _BYTE_ORDER_MARK = "\ufeff"
 
@@ -114,15 +113,9 @@ class Note:
 
     @property
     def properties(self) -> dict[str, list[Line]]:
-        """The lines of each one whose name is plain: those that a request can name."""
-        properties: dict[str, list[Line]] = {}
-        lines: list[Line] = []
-        for line in self.head[1:-1]:
-            if name := _PROPERTY.match(line.text):
-                lines = properties[name[1]] = []
-            if line.text.strip() and not line.text.startswith("#"):
-                lines.append(line)
-        return properties
+        """The lines of each one."""
+        _, spans = property_lines(self.head_text)
+        return {key: self.lines[span.start : span.stop] for key, span in spans.items()}
 
     def section(self, heading: Line) -> list[Line]:
         """The heading, and the lines down to the next one of its level or above."""

@@ -1,0 +1,170 @@
+"""Orders to write, carried out by code, with the model held to a schema where one is needed."""
+
+import difflib
+import json
+import shutil
+from datetime import date
+
+import pytest
+
+import enzyme
+from digest import Notice
+from enzyme import adopted, is_draft
+from tests.benchmarks.editing import NOTES, changed_notes
+from tests.support.scripted_server import calls, says
+from tests.support.vaults import write_files
+
+TODAY = f"Journal/{date.today()}.md"
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    vault = write_files(tmp_path_factory.mktemp("writing"), NOTES)
+    enzyme.compile(vault, llm=False)
+    return vault
+
+
+@pytest.fixture
+def vault(original, tmp_path):
+    return shutil.copytree(original, tmp_path / "vault")
+
+
+@pytest.fixture
+def order(chat, vault):
+    """Gives the lines that the prompts changed. A dict is a model's reply in JSON."""
+
+    def run(*prompts, replies=(), consent=lambda change: True):
+        script = [json.dumps(reply) if isinstance(reply, dict) else reply for reply in replies]
+        agent, run.server = chat(vault, script or ["Unscripted."], consent=consent)
+        for prompt in prompts:
+            run.events = list(agent.prompt(prompt))
+        run.said = run.events[-1].text
+        assert len(run.server.posts) == len(replies)
+        return {path: changed_lines(NOTES.get(path, ""), adopted(text)) for path, text in changed_notes(vault).items()}
+
+    return run
+
+
+def changed_lines(old, new):
+    diff = difflib.ndiff(old.splitlines(), new.splitlines())
+    return [line[0] + line[2:] for line in diff if line[0] in "+-" and line[2:]]
+
+
+SHOP, ROOF, DANA, TRIP = "Shopping list.md", "Projects/Roof.md", "People/Dana Okafor.md", "Trips/Lisbon.md"
+BY_CODE = [
+    ("add nails, tape and glue to the hardware section of Shopping list", SHOP, ["+- nails", "+- tape", "+- glue"]),
+    ("Add a task to Roof to talk to Dana and fix the gutter", ROOF, ["+- [ ] talk to Dana and fix the gutter"]),
+    ("Add to [[Roof#Decisions]]: No skylight", ROOF, ["+- No skylight"]),
+    ('Append "Bring cash." to the end of the Lisbon note', TRIP, ["+Bring cash."]),
+    ("Write in Dana's note that she has a dog", DANA, ["+she has a dog"]),
+    ("Add a link to [[Dal]] in [[Lisbon]]", TRIP, ["+[[Dal]]"]),
+    ("Tag Roof with #urgent", ROOF, ["-tags: [house]", "+tags: [house, urgent]"]),
+    ("Make a note that the boiler is due", TODAY, ["+the boiler is due"]),
+    ("Remind me to buy stamps", TODAY, ["+- [ ] buy stamps"]),
+    ("Replace Harwick with Selby in Dana", DANA, ["-She lives in Harwick.", "+She lives in Selby."]),
+    ("In Roof, change the budget to 4500", ROOF, ["-budget: 4000", "+budget: 4500"]),
+    ("Take bread off the shopping list", SHOP, ["-- bread"]),
+    ("Remove the Decisions section from Roof", ROOF, ["-## Decisions", "-- Keep the old ridge tiles"]),
+    ("Remove bread from Shopping list and add rice under Food", SHOP, ["-- bread", "+- rice"]),
+    ("Check off warning the neighbours", ROOF, ["-- [ ] Warn the neighbours", "+- [x] Warn the neighbours"]),
+    ("Create a note called Bees in Projects: They swarm in May.", "Projects/Bees.md", ["+They swarm in May."]),
+]
+
+
+@pytest.mark.parametrize(("prompt", "path", "lines"), BY_CODE)
+def test_what_the_user_spells_out_needs_no_model(order, vault, prompt, path, lines):
+    assert order(prompt) == {path: lines}
+    assert path in order.said
+    assert not is_draft((vault / path).read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize(
+    ("prompt", "reason"),
+    [
+        ("Delete the Roof note", "does not delete"),
+        ("Rename [[Roof]] to Attic", "does not delete"),
+        ("Change the dentist appointment in Roof to five", "not clear which part"),
+        ('Change "tin" to "zinc" in Dal', "does not have"),
+        ("Create a note called Shopping list", "already exists"),
+        ("Draft a note from [[Roof]] and [[Cellar]]", "no note called Cellar"),
+        ("tick 2", "not of tasks"),
+        ("Save that", "no answer to save"),
+    ],
+)
+def test_a_refusal_says_that_nothing_was_written_and_why(order, prompt, reason):
+    assert order(prompt) == {}
+    assert order.said.startswith("Nothing was written.")
+    assert reason in order.said
+
+
+def test_an_existing_note_needs_consent(order):
+    assert order("Take bread off the shopping list", consent=None) == {}
+    assert order.said.startswith("Nothing was written.")
+
+
+def test_the_model_chooses_among_the_notes_own_sentences_and_sees_no_comment(order):
+    old = "The north slope leaks above the landing."
+    reply = {"old": old, "content": old.replace("north", "south")}
+    [lines] = order("Correct the Roof note: it is the south slope", replies=[reply]).values()
+    assert lines[1] == "+The south slope leaks above the landing. %%ask about the chimney%%"
+    [request] = order.server.posts
+    assert old in json.dumps(request.body["response_format"])
+    assert "tools" not in request.body
+    assert "chimney" not in request.text + order.said
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["Dana quoted 3,900 for new slates.", "Slates cost 3,900, a bargain, so hire [[Dana Okafor]] right away."],
+)
+def test_a_wording_that_does_more_than_was_asked_is_not_written(order, content):
+    old = "[[Dana Okafor]] quoted 3,800 for new slates, see [her quote](https://example.com/q/17)."
+    assert order("Update Roof: slates are now 3,900", replies=[{"old": old, "content": content}]) == {}
+    assert "more than was asked" in order.said
+
+
+def test_a_rewrite_must_keep_the_links(order):
+    assert order("Shorten [[Roof]]", replies=[{"content": "It leaks."}]) == {}
+    assert "lost [[Dana Okafor]]" in order.said
+
+
+def test_a_draft_reads_the_named_notes_links_them_and_takes_no_other_notes_name(order, vault):
+    reply = {"path": "../Garden", "content": "Mend the [[Roof]] and the [[Moat]]."}
+    changes = order("Draft a note from [[Roof]] and [[Garden]]", replies=[reply])
+    assert changes == {"Garden (draft).md": ["+Mend the [[Roof]] and the Moat.", "+Sources: [[Roof]], [[Garden]]"]}
+    assert is_draft((vault / "Garden (draft).md").read_text(encoding="utf-8"))
+    assert all(text in order.server.posts[0].text for text in ("north slope", "new liner"))
+
+
+def test_a_reply_that_was_cut_is_not_written(order):
+    assert order("Draft a note about the pond", replies=[says('{"path": "a", "content": "b"}', finish="length")]) == {}
+    assert "cut short" in order.said
+
+
+def test_an_answer_is_saved_with_links_for_its_numbers(order):
+    changes = order("When is the flight to Lisbon?", "Save that as Flight", replies=["On 3 June at 07:40 [1]."])
+    assert changes == {"Flight.md": ["+On 3 June at 07:40.", "+Sources: [[Lisbon]]"]}
+
+
+def test_a_server_that_ignores_the_schema_falls_back_to_tools(order):
+    edit = ("WriteFile", {"path": DANA, "mode": "edit", "old": "0142", "content": "0199"})
+    replies = ["Let me look.", calls(("ReadFile", {"path": "Dana"})), calls(edit), "Done."]
+    assert order("Update the phone in Dana: 555 0199", replies=replies) == {
+        DANA: ["-Phone: 555 0142", "+Phone: 555 0199"]
+    }
+
+
+def test_a_model_that_only_claims_to_have_written_is_contradicted(order):
+    assert order("Add that somewhere sensible", replies=["I have added it."]) == {}
+    assert any(isinstance(event, Notice) and "Nothing was written" in event.text for event in order.events)
+
+
+def test_a_task_is_ticked_by_its_number_even_if_its_line_has_moved(chat, vault):
+    agent, server = chat(vault, consent=lambda change: True)
+    *_, answer = agent.prompt("What tasks are open?")
+    number = next(row.number for row in answer.listing.rows if "neighbours" in row.cells[0])
+    moved = NOTES[ROOF].replace("## Tasks\n", "## Tasks\n- [ ] New\n")
+    write_files(vault, {ROOF: moved})
+    list(agent.prompt(f"tick {number}"))
+    assert (vault / ROOF).read_text(encoding="utf-8") == moved.replace("[ ] Warn", "[x] Warn")
+    assert not server.posts
