@@ -45,7 +45,7 @@ def destination(job: Job, request: Request) -> Mention | None:
     """The note that something is to be added to."""
     found = named_notes(job, request.wording)
     offset = len(request.wording) - len(request.rest)
-    places = [it for it in found if it.preposition in _INTO and it.ends_phrase]
+    places = [it for it in found if it.ends_phrase and (it.preposition in _INTO or _follows_a_part(request, it))]
     if not places:  # "Tag Roof with #house", "Shopping list: add eggs"
         is_object = request.verb in ("tag", "link")
         places = [it for it in found if (it.start == offset and is_object) or it.end <= offset]
@@ -124,6 +124,12 @@ def path_of(job: Job, mention: Mention) -> str | None:
     if mention.kind == "today":
         return todays_note(job.files)[0].path
     return last_note(job) if mention.kind == "last" else mention.path
+
+
+def _follows_a_part(request: Request, mention: Mention) -> bool:
+    """As in "the Tasks section of Roof"."""
+    part = re.search(r"(?i)\b(to|in|under) .*\b(section|heading|list|table) $", request.wording[: mention.start])
+    return mention.preposition == "of" and part is not None
 
 
 def _note_of(job: Job, mention: Mention, may_be_new: bool) -> Note:
