@@ -57,7 +57,7 @@ def test_chats_are_private_resume_exactly_and_refuse_a_newer_format(digest, serv
     saved = latest_chat(vault)
     assert vault not in saved.parents
     assert stat.S_IMODE(saved.stat().st_mode) == 0o600
-    for text, complaint in (('{"format_version": 2}', "newer digest"), ('{"format_v', "damaged")):
+    for text, complaint in (('{"format_version": 99}', "newer digest"), ('{"format_v', "damaged")):
         saved.write_text(text)
         assert complaint in digest("ask", "Why?", "--continue", *flags).stderr
 

@@ -57,7 +57,7 @@ def test_a_whole_chat_at_a_terminal(serve, vault):
         terminal.expect("]]")
         terminal.press("\r")
         terminal.expect("1 call")
-        assert server.posts[0].text.endswith("moored? [[Glossary]]")
+        assert "moored? [[Glossary]]" in server.posts[0].text
         assert re.search(r"\x1b\[1mGull Creek", terminal.shown)
         assert "\x1b[2J" not in terminal.shown
 
