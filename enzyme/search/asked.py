@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 
 from enzyme.errors import EnzymeError
 from enzyme.models.embedder.base import Embedder, Floats
+from enzyme.models.embedder.calibration import CosineScale
 from enzyme.search.when import may_name_period
 
 MAX_CHARACTERS = 20_000
@@ -18,8 +19,18 @@ class Asked:
         # A period alone needs no vector, and so need not wait for the embedder to load.
         self._pending = embedder().begin_query(text) if text.strip() and not may_name_period(text) else None
 
+    def reworded(self, text: str) -> "Asked":
+        return Asked(text[:MAX_CHARACTERS], self._embedder)
+
+    def is_dictionary_word(self, word: str) -> bool:
+        return self._embedder().knows_word(word)
+
+    def cosine_scale(self) -> CosineScale:
+        return self._embedder().cosine_scale
+
     def fluency(self) -> float:
         return self._embedder().fluency(self.text)
 
     def vector(self, muted: Mapping[str, float]) -> Floats:
-        return (self._pending or self._embedder().begin_query(self.text))(muted)
+        pending = self._pending or self._embedder().begin_query(self.text)
+        return pending(muted)

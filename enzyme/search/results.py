@@ -25,6 +25,8 @@ class Result(Excerpt):
     signals: dict[str, float] = field(default_factory=dict)
     draft: bool = False  # a model wrote the note, and the user has not yet edited or adopted it
     date_stated: bool = False  # the note's name or properties give its date, rather than its file's time
+    also_in: list[str] = field(default_factory=list)  # other matching notes with the same words, 50 at most
+    embeds: list[str] = field(default_factory=list)  # the notes that `content` quotes through ![[embeds]]
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,7 @@ class NoteText:
     title: str
     date: str
     passages: list[Excerpt]
+    embeds: list[str] = field(default_factory=list)  # the notes that its passages quote
 
 
 @dataclass(frozen=True)

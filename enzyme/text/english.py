@@ -31,6 +31,10 @@ rather really right same say see seem since something soon still sure take tell 
 under upon use want way week well whether whole within without year yes yet
 """
 
+# After a determiner, these stopwords are nouns that a person may well look for.
+DETERMINERS = ("the", "a", "my", "our", "your", "his", "her", "their")
+STOPWORD_NOUNS = ("will", "can", "being")
+
 STOPWORDS = frozenset(_STOPWORDS.split())
 BASE_FORMS = {
     form: base for base, forms in (entry.split(":") for entry in _IRREGULAR.split()) for form in forms.split(",")

@@ -14,7 +14,7 @@ SAMPLED_TEXTS = 2000
 # Function words of widely written Latin-script languages that are not also English words.
 _FOREIGN_WORDS = """
 der das und ist nicht ein eine einen einem einer mit von den dem im auf sich auch wurde wird werden ich wir wie wer wo
-wann warum welche welcher welches wurden sind bei nach aus oder zu zum zur viele habe haben mein meine
+wann warum welche welcher welches welchem welchen wurden sind bei nach aus oder zu zum zur viele habe haben mein meine
 le les des du et est une dans pour que qui sur avec pas je nous ce cette au aux sont quel quelle quand mon
 el los las del una por para con es se su como pero muy cuando donde fue mi yo
 il di che della gli nel sono anche questo perche quale uma um em ao foi mais com eu meu
@@ -22,7 +22,7 @@ het een van niet ik dat zijn voor naar ook wat hoe waar och att inte jag som og 
 nie jest jak oraz tego czy ze na jsem jako ale ve bir bu ile icin olarak yang untuk dengan tidak ini itu saya
 ja ei ovat oli mutta az egy hogy nem si cu este pentru nu
 """
-_FOREIGN = frozenset(_FOREIGN_WORDS.split())
+FOREIGN_STOPWORDS = frozenset(_FOREIGN_WORDS.split())
 # Words that English shares with those languages say nothing either way.
 _ENGLISH = STOPWORDS.difference(("a", "am", "an", "as", "d", "do", "i", "in", "m", "me", "no", "on", "s", "t", "was"))
 # In scripts without spaces, two characters count as a word.
@@ -46,7 +46,7 @@ def foreign_share(texts: Sequence[str]) -> float:
 
 def _is_foreign_word(word: str) -> bool:
     if word.isascii():
-        return word.lower() in _FOREIGN and not word.isupper()  # DAS and MIT are acronyms
+        return word.lower() in FOREIGN_STOPWORDS and not word.isupper()  # DAS and MIT are acronyms
     is_accented_name = word.istitle() and word[0].isascii()
     return not is_accented_name
 

@@ -39,6 +39,11 @@ def term_ids(text: str) -> list[int]:
     return [term for chunk in text.split() for term in _chunk_ids(chunk)]
 
 
+def single_term_id(word: str) -> int:
+    """For a word of letters alone. Unlike `term_ids`, it does not fill the cache."""
+    return term_id(_stem(_plain(word)))
+
+
 def words(text: str) -> list[Word]:
     return [word for chunk in text.split() for word in _known_chunk_words(chunk)]
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import enzyme
 from enzyme.artifact import vectors
 from enzyme.search.query import MAX_TERMS, parse_query
-from enzyme.search.ranking.pool import STEPS, Allowed, Pool
+from enzyme.search.ranking.pool import STEPS, Allowed, Pool, Sample
 from tests.support.vaults import paths
 
 LINES = Path(__file__).with_name("example_queries.jsonl").read_text().splitlines()
@@ -43,7 +43,7 @@ def test_nominees_and_shortlists_find_what_scoring_everything_finds(example_vaul
 @given(st.lists(st.integers(0, 150), max_size=3), st.lists(st.integers(0, 150), min_size=1, max_size=60))
 def test_a_passage_is_beside_only_its_own_notes_passages(example_vault, nominees, sample):
     tables = enzyme.Index.open(example_vault).snapshot.tables
-    pool = Pool(tables, np.array(nominees, int), Allowed(tables, None), (np.array(sample), np.array([0])))
+    pool = Pool(tables, np.array(nominees, int), Allowed(tables, None), Sample(np.array(sample), np.array([0])))
     for step, positions in zip(STEPS, pool.beside(), strict=True):
         for at, (passage, found) in enumerate(zip(pool.passages, pool.passages[positions], strict=True)):
             neighbour = passage + step if passage + step in tables.passages_of(pool.owners[at]) else passage

@@ -1,12 +1,15 @@
-"""What every embedder offers."""
+"""What every embedder offers: texts go in, and unit vectors come out."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from enzyme.models.embedder.calibration import PAIRS, STANDARD, CosineScale
 from enzyme.models.embedder.identity import Identity
+from enzyme.models.embedder.source import DEFAULT_NAME
 
 Floats = NDArray[np.float32]
 # Waits for a query's vector. It is given the words that weigh less than 1, if the embedder can tell words apart.
@@ -35,6 +38,19 @@ class Embedder(ABC):
     def fluency(self, text: str) -> float:
         """How well it knows the language of `text`, from 0 to 1."""
         return 1.0
+
+    def knows_word(self, word: str) -> bool:
+        """Whether its vocabulary has the word whole, which shows that it is no misspelling."""
+        return False
+
+    @cached_property
+    def cosine_scale(self) -> CosineScale:
+        if self.identity.name == DEFAULT_NAME:
+            return STANDARD
+        questions = [self.identity.query_prefix + question for question in PAIRS]
+        passages = [self.identity.passage_prefix + passage for passage in PAIRS.values()]
+        vectors = np.concatenate(list(self.embed_in_batches(questions + passages)))
+        return CosineScale.measured(vectors[: len(PAIRS)], vectors[len(PAIRS) :])
 
     def probe(self) -> list[float]:
         """One known text's vector: an endpoint has no files to hash, and can change its model under the same name."""

@@ -66,6 +66,9 @@ class OnnxEmbedder(Embedder):
         known_characters = min(len(text), len(self._tokenizer.decode(tokens)))
         return min(1.0, known_characters / max(1, len(tokens)) / _CHARACTERS_PER_FAMILIAR_TOKEN)
 
+    def knows_word(self, word: str) -> bool:
+        return len(self._tokenizer.encode(f" {word}", add_special_tokens=False).ids) == 1
+
     def _embed_each(self, texts: Sequence[str]) -> Floats:
         feeds = (self._model.feed(self._tokenizer.encode(text).ids) for text in texts)
         return unit(np.array([self._sentence_vector(self._model.run(feed)) for feed in feeds]))

@@ -1,4 +1,4 @@
-"""Catalysts near a query lead it on to their passages, by similarities that were computed at compile time."""
+"""A query's vector goes in; out come the catalysts near it, and the passages that the compiler matched to them."""
 
 from typing import NamedTuple
 
@@ -7,8 +7,8 @@ import numpy as np
 from enzyme.arrays import Array, largest, locate, starts_of_runs
 from enzyme.artifact.tables import Tables
 
-NEAREST = 5
-LEAST_NEARNESS = 0.2
+NEAREST_CATALYSTS = 5
+LEAST_COSINE = 0.2
 
 
 class Leads(NamedTuple):
@@ -18,17 +18,21 @@ class Leads(NamedTuple):
 
     def to(self, texts: Array) -> Array:
         places, found = locate(self.texts, texts)
-        return np.asarray(self.strengths.take(places) * found)
+        return np.where(found, self.strengths.take(places), 0)
 
 
 def follow_catalysts(tables: Tables, vector: Array, usable: Array) -> Leads:
+    """A lead is as strong as the query is near the catalyst, times how near the catalyst is to the passage."""
     if not len(usable):
         return Leads(usable, usable, usable)
-    nearness = tables.catalyst_vectors.similarities(vector, usable) - LEAST_NEARNESS
-    near = largest(nearness, NEAREST)
+    nearness = tables.catalyst_vectors.similarities(vector, usable) - LEAST_COSINE
+    near = largest(nearness, NEAREST_CATALYSTS)
     near = near[nearness[near] > 0]
-    texts = tables.catalyst_matches[usable[near]].ravel()
-    strengths = (nearness[near, None] * tables.catalyst_similarities[usable[near]]).ravel()
-    order = np.lexsort((-strengths, texts))
-    order = order[starts_of_runs(texts[order]) & (texts[order] >= 0)]
-    return Leads(usable[near], texts[order], strengths[order])
+    catalysts = usable[near]
+    texts = tables.catalyst_matches[catalysts].ravel()
+    strengths = (nearness[near, None] * tables.catalyst_similarities[catalysts]).ravel()
+
+    order = np.lexsort((-strengths, texts))  # by text, and the strongest first
+    texts, strengths = texts[order], strengths[order]
+    kept = starts_of_runs(texts) & (texts >= 0)  # -1 pads a short row of matches
+    return Leads(catalysts, texts[kept], strengths[kept])

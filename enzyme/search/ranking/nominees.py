@@ -1,4 +1,4 @@
-"""The cheap searches that say which passages are worth scoring."""
+"""Candidate generation: a query goes in, and BM25 and vector searches say which passages are worth scoring."""
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from enzyme.search.ranking.pool import Allowed
 # Each search nominates more as the vault grows, to stay close to what scoring everything gives.
 LEAST_PASSAGES, PASSAGES_PER_NOMINEE = 48, 1500
 LEAST_NOTES, NOTES_PER_NOMINEE = 24, 160
-_OPENING_PASSAGES = np.arange(4)[:, None]  # they stand for a nominated note
+_OPENING_OFFSETS = np.arange(4)[:, None]  # a nominated note's first passages stand for it
 
 
 class Nominees:
@@ -19,21 +19,22 @@ class Nominees:
 
     def __init__(self, tables: Tables, query: Query, allowed: Allowed, wanted: int) -> None:
         self._tables, self._allowed = tables, allowed
-        self._count = max(LEAST_PASSAGES, 2 * wanted, len(tables.passage_vector) // PASSAGES_PER_NOMINEE)
+        self._passage_count = max(LEAST_PASSAGES, 2 * wanted, len(tables.passage_vector) // PASSAGES_PER_NOMINEE)
         self._note_count = max(LEAST_NOTES, wanted, len(tables.note_hash) // NOTES_PER_NOMINEE)
         self._note_masks = [allowed.notes]
-        if query.period:
+        if query.period:  # its notes get a search of their own
             in_period = between(tables, query.period.first, query.period.last, query.date_column)
             self._note_masks.append(in_period if allowed.notes is None else in_period & allowed.notes)
-        self._passages = query.passages.best(self._count, allowed.originals)
+        self._passages = query.passages.best(self._passage_count, allowed.originals)
         self._notes = [query.titled, query.named[: self._note_count]]
         self._notes += [query.notes.best(self._note_count, mask) for mask in self._note_masks]
 
     def with_nearest(self, direction: Array) -> Array:
-        """Passages, with repeats."""
+        """The keyword searches' passages and the vector searches', with repeats."""
         tables, allowed = self._tables, self._allowed
-        near = [tables.note_vectors.nearest(direction, self._note_count, mask) for mask in self._note_masks]
-        notes = np.concatenate(self._notes + near)
-        openings = tables.note_start.take(notes) + np.minimum(_OPENING_PASSAGES, tables.note_size.take(notes) - 1)
-        by_meaning = allowed.holder.take(tables.vectors.nearest(direction, self._count, allowed.vectors))
-        return np.concatenate([self._passages, by_meaning, openings.ravel()])
+        nearest_notes = [tables.note_vectors.nearest(direction, self._note_count, mask) for mask in self._note_masks]
+        notes = np.concatenate(self._notes + nearest_notes)
+        last_offsets = tables.note_size.take(notes) - 1
+        openings = tables.note_start.take(notes) + np.minimum(_OPENING_OFFSETS, last_offsets)
+        nearest_texts = tables.vectors.nearest(direction, self._passage_count, allowed.vectors)
+        return np.concatenate([self._passages, allowed.holder.take(nearest_texts), openings.ravel()])
