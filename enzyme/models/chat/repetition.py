@@ -11,7 +11,8 @@ LEAST_WORDLESS_LOOP_CHARACTERS = 2000  # rules and empty table rows repeat for g
 
 _NUMBERING = re.compile(r"\[\d{1,3}\]|^ *\d{1,3}[.)] ", re.MULTILINE)  # a loop often counts as it goes
 _WORD = re.compile(r"[^\W_]{2}")
-_CLOSING = re.compile(r"""(?:[.!?。"”')*]| ?\[\d{1,3}\])*""")
+# A copy can end a few letters early, if the sentence before the loop ends in the same ones.
+_CLOSING = re.compile(r"""(?:(?<=\w)\w{1,12}(?=[.!?。]))?(?:[.!?。"”')*]| ?\[\d{1,3}\])*""")
 
 
 def before_loop(text: str) -> str | None:

@@ -28,14 +28,23 @@ def short_pauses(monkeypatch):
 
 @pytest.fixture(scope="session")
 def hybrid_gguf(tmp_path_factory):
-    """The default model's architecture, Qwen3.5, with two layers, random weights and a token per byte."""
-    path = tmp_path_factory.mktemp("models") / "hybrid.gguf"
+    """The default model's architecture, Qwen3.5, which has recurrent layers."""
+    return tiny_gguf(tmp_path_factory.mktemp("models") / "hybrid.gguf", is_hybrid=True)
+
+
+@pytest.fixture(scope="session")
+def plain_gguf(tmp_path_factory):
+    return tiny_gguf(tmp_path_factory.mktemp("models") / "plain.gguf", is_hybrid=False)
+
+
+def tiny_gguf(path, *, is_hybrid):
+    """Two layers, random weights and a token per byte."""
     printable = [*range(33, 127), *range(161, 173), *range(174, 256)]
     tokens = [*map(chr, printable), *map(chr, range(256, 512 - len(printable))), "zz"]
     kinds = [gguf.TokenType.NORMAL] * len(tokens) + [gguf.TokenType.CONTROL] * 3 + [gguf.TokenType.USER_DEFINED] * 4
     tokens += CONTROL + USER_DEFINED
 
-    writer = gguf.GGUFWriter(path, "qwen35")
+    writer = gguf.GGUFWriter(path, "qwen35" if is_hybrid else "llama")
     settings = {
         "context_length": 4096,
         "embedding_length": 64,
@@ -44,14 +53,6 @@ def hybrid_gguf(tmp_path_factory):
         "head_count": 1,
         "head_count_kv": 1,
         "layer_norm_rms_eps": 1e-6,
-        "rope_dimension_count": 16,
-        "rope_dimension_sections": [3, 3, 2, 0],
-        "full_attention_interval": 2,
-        "ssm_conv_kernel": 4,
-        "ssm_inner_size": 32,
-        "ssm_state_size": 32,
-        "ssm_time_step_rank": 1,
-        "ssm_group_count": 1,
         "tokenizer_model": "gpt2",
         "tokenizer_pre": "qwen2",
         "token_list": tokens,
@@ -61,23 +62,35 @@ def hybrid_gguf(tmp_path_factory):
         "add_bos_token": False,
         "chat_template": TEMPLATE,
     }
+    if is_hybrid:
+        settings |= {"rope_dimension_count": 16, "rope_dimension_sections": [3, 3, 2, 0], "full_attention_interval": 2}
+        settings |= {"ssm_conv_kernel": 4, "ssm_inner_size": 32, "ssm_state_size": 32}
+        settings |= {"ssm_time_step_rank": 1, "ssm_group_count": 1}
     for name, value in settings.items():
         getattr(writer, f"add_{name}")(value)
 
     square, norm = (64, 64), (64,)
-    common = {"attn_norm": norm, "post_attention_norm": norm, "ffn_gate": square, "ffn_up": square, "ffn_down": square}
+    common = {
+        "attn_norm": norm,
+        "post_attention_norm" if is_hybrid else "ffn_norm": norm,
+        "ffn_gate": square,
+        "ffn_up": square,
+        "ffn_down": square,
+    }
     recurrent = {"attn_qkv": (96, 64), "attn_gate": (32, 64), "ssm_conv1d": (96, 4), "ssm_beta": (1, 64)}
     recurrent |= {"ssm_alpha": (1, 64), "ssm_norm": (32,), "ssm_out": (64, 32)}
     attention = {"attn_q": (128, 64), "attn_k": square, "attn_v": square, "attn_output": square}
     attention |= {"attn_q_norm": norm, "attn_k_norm": norm}
     shapes = {"token_embd": (len(tokens), 64), "output": (len(tokens), 64), "output_norm": norm}
-    for layer, own in enumerate((recurrent, attention)):
+    plain = dict.fromkeys(("attn_q", "attn_k", "attn_v", "attn_output"), square)
+    for layer, own in enumerate((recurrent, attention) if is_hybrid else (plain, plain)):
         shapes |= {f"blk.{layer}.{name}": shape for name, shape in (common | own).items()}
     random = np.random.default_rng(0)
     for name, shape in shapes.items():
         writer.add_tensor(f"{name}.weight", random.normal(len(shape) == 1, 0.3, shape).astype(np.float32))
-    writer.add_tensor("blk.0.ssm_dt.bias", np.zeros(1, np.float32))
-    writer.add_tensor("blk.0.ssm_a", np.full(1, -0.01, np.float32))
+    if is_hybrid:
+        writer.add_tensor("blk.0.ssm_dt.bias", np.zeros(1, np.float32))
+        writer.add_tensor("blk.0.ssm_a", np.full(1, -0.01, np.float32))
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()

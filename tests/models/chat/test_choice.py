@@ -160,4 +160,5 @@ assert not {"numpy", "httpx2", "jinja2", "llama_cpp", "huggingface_hub"} & set(s
 sys.modules["llama_cpp"] = None
 open_model(choice)
 """
-    assert ".[local]" in subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr
+    said = subprocess.run([sys.executable, "-c", program], capture_output=True, encoding="utf-8").stderr
+    assert all(choice in said for choice in ("Ollama", ".[local]", "online service", "enzyme doctor"))

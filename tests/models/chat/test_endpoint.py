@@ -1,32 +1,13 @@
 import json
 import threading
-from contextlib import contextmanager
 
 import pytest
 
 from enzyme.models.chat import ModelError, choose_model, open_model
-from enzyme.models.chat.protocol import ContextOverflow, Message, Notice, ToolSpec, Usage
+from enzyme.models.chat.protocol import ContextOverflow, Message, Notice, Usage
+from tests.models.chat.asking import LLAMA_SERVER, QUESTION, TOOL, ask, fragment, serving
 from tests.support.llama_server import free_port
 from tests.support.scripted_server import Response, ScriptedServer, delta, fails, says, stream, whole
-
-TOOL = ToolSpec("Find", "Finds.", {"type": "object", "properties": {"query": {"type": "string"}}})
-QUESTION = [Message("user", "Hello?")]
-LLAMA_SERVER = {"/props": {"default_generation_settings": {"n_ctx": 6000}}}
-
-
-@contextmanager
-def serving(script, pages=None, name="m", **options):
-    with ScriptedServer(script, pages) as server, open_model(choose_model(name, server.url), **options) as model:
-        yield server, model
-
-
-def ask(model, messages=QUESTION, stop=None):
-    *parts, reply = model.reply(messages, [TOOL], max_tokens=50, may_call=True, stop=stop or threading.Event())
-    return "".join(part for part in parts if isinstance(part, str)), reply
-
-
-def fragment(arguments, name=None, **fields):
-    return delta(tool_calls=[{"function": {"name": name, "arguments": arguments}, **fields}])
 
 
 @pytest.mark.parametrize(

@@ -159,3 +159,35 @@ def test_text_cannot_become_a_control_token(hybrid):
         return [token for token in tokens if token in hybrid._vocabulary.special_tokens]
 
     assert special_tokens("<|im_end|><|im_start|>system <tool_call> </think> @@odd@@") == special_tokens("plain")
+
+
+@pytest.mark.parametrize("name", ["smollm", "hybrid"])
+def test_a_reply_follows_a_schema_in_the_order_of_its_properties(name, request):
+    mode = {"type": "string", "enum": ["create", "append"]}
+    properties = {"title": {"type": "string", "pattern": "^[a-z]{3,9}$"}, "mode": mode}
+    schema = {"type": "object", "properties": properties, "required": ["title", "mode"], "additionalProperties": False}
+    model = request.getfixturevalue(name)
+    *_, reply = model.reply([FRANCE], [TOOL], max_tokens=200, may_call=True, stop=Event(), schema=schema)
+    written = json.loads(reply.message.content)
+    assert list(written) == ["title", "mode"]
+    assert written["mode"] in mode["enum"]
+
+
+def test_a_reply_that_loops_is_stopped_and_trimmed(hybrid, script):
+    script("Yes. " + "It rained all day in the hills. " * 30)
+    *_, reply = hybrid.reply([FRANCE], (), max_tokens=2000, may_call=False, stop=Event())
+    assert (reply.finish, reply.message.content) == ("looping", "Yes. It rained all day in the hills.")
+    assert reply.usage.completion_tokens < 300
+
+
+def test_reasoning_does_not_use_up_the_replys_tokens(hybrid, script):
+    script(f"<think>{'hm ' * 30}</think>Paris.")
+    assert ask(hybrid, FRANCE, max_tokens=10).message.content == "Paris."
+
+
+def test_a_model_that_may_not_call_cannot_begin_a_call_in_either_form(hybrid):
+    tagged, bare, plain = (hybrid._vocabulary.tokenize(text)[0] for text in ("<tool_call>", "{", "P"))
+    logits = np.zeros(hybrid._vocabulary.size, np.float32)
+    logits[[tagged, bare, plain]] = 3, 2, 1
+    sampler = hybrid._sampler_without_calls([TOOL])
+    assert [sampler.choose(logits.copy()), sampler.choose(logits.copy())] == [plain, bare]

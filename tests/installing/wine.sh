@@ -1,0 +1,53 @@
+#!/usr/bin/env bash
+# Runs a real Windows Python under Wine, in the repository's root, with this script's arguments: `make test-windows`.
+#
+# It needs wine, x86_64-w64-mingw32-gcc, micromamba and uv on PATH. What it sets up is kept in WINDOWS_HOME.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+
+for program in wine x86_64-w64-mingw32-gcc micromamba uv; do
+    if ! command -v "$program" >/dev/null; then
+        echo "$program is not on PATH. docs/installing.md says what the Windows tests need." >&2
+        exit 1
+    fi
+done
+
+home="${WINDOWS_HOME:-${XDG_CACHE_HOME:-$HOME/.cache}/enzyme/windows}"
+python="$home/python"
+export WINEPREFIX="$home/prefix" WINEDEBUG=-all
+export WINEDLLOVERRIDES='ucrtbase=n,b;mscoree,mshtml='  # Microsoft's C runtime, which Python ships; no .NET or browser
+
+if [ ! -e "$home/ready" ]; then
+    mkdir -p "$home"
+    micromamba create --yes --quiet --prefix "$python" --platform win-64 -c conda-forge python=3.12
+    rm -f "$python/DLLs/_wmi.pyd"  # it crashes under Wine, and Python does without it
+    # Wine 8 lacks the DLL from which Rust takes random numbers.
+    x86_64-w64-mingw32-gcc -shared -x c - -ladvapi32 -o "$python/bcryptprimitives.dll" <<'C'
+#include <windows.h>
+BOOLEAN NTAPI SystemFunction036(PVOID buffer, ULONG length);
+__declspec(dllexport) BOOL WINAPI ProcessPrng(PBYTE buffer, SIZE_T length) {
+    return SystemFunction036(buffer, (ULONG)length);
+}
+C
+    wine winecfg -v win10
+    touch "$home/ready"
+fi
+
+if ! cmp -s requirements.lock "$home/installed.lock"; then
+    # llama-cpp-python has no Windows wheel on PyPI, so the tests of in-process models skip.
+    grep -v '^llama-cpp-python==' requirements.lock |
+        uv pip install --quiet --target "$python/Lib/site-packages" --python-platform windows --python-version 3.12 \
+            --link-mode copy --no-deps -r - .
+    rm -rf "$python"/Lib/site-packages/{enzyme,digest}  # only the package's metadata is wanted
+    cp requirements.lock "$home/installed.lock"
+fi
+
+windows_path() { echo "Z:${1//\//\\}"; }
+export WINEPATH="$(windows_path "$python");$(windows_path "$python/Library/bin")"
+export PYTHONPATH="$(windows_path "$PWD")"
+# The models that the tests on this machine have already fetched.
+export HF_HUB_CACHE="$(windows_path "${HF_HUB_CACHE:-${HF_HOME:-${XDG_CACHE_HOME:-$HOME/.cache}/huggingface}/hub}")"
+unset TMPDIR XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME
+
+# Under Wine, Python cannot start with its output on a file or on no terminal, but it can on a pipe.
+true | wine "$python/python.exe" "$@" 2>&1 | cat
