@@ -1,6 +1,7 @@
 """`enzyme doctor`: tries the models that the flags and settings name, and says what to change."""
 
 import json
+import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -75,18 +76,17 @@ def _try_embedder(
     vault: Path | None, index_file: Path | None, name: str | None, url: str | None
 ) -> Iterator["Finding"]:
     """The one that built the index, if there is an index."""
+    from enzyme.index import Index
     from enzyme.models.chat.trials import Finding
     from enzyme.models.embedder.load import load_embedder
     from enzyme.models.embedder.source import Request, find_source
     from enzyme.vault.location import index_path
 
-    request = Request(name, url)
     place = index_place(vault, index_file)
-    file = index_file or index_path(place)
-    if index_file or file.is_file():
-        embedder = SNAPSHOT_EMBEDDER
+    if index_file or index_path(place).is_file():
+        embedder = Index.open(place, embedder=name, embedder_url=url).snapshot.embedder
     else:
-        embedder = load_embedder(find_source(request))
+        embedder = load_embedder(find_source(Request(name, url)))
     question = embedder.query(_QUESTION)
     relevant, irrelevant = (row @ question for batch in embedder.passages([_RELEVANT, _IRRELEVANT]) for row in batch)
     name = embedder.identity.name
@@ -97,8 +97,6 @@ def _try_embedder(
 
 
 def _try_reranker() -> Iterator["Finding"]:
-    import os
-
     from enzyme.models.chat.trials import Finding
     from enzyme.models.reranker import VARIABLE, current_reranker
 

@@ -47,7 +47,12 @@ def test_a_small_window_no_tools_and_loose_json_each_get_a_cure(examine):
 
 
 def test_a_server_that_cuts_prompts_in_silence_is_found_out(examine):
-    with ScriptedServer([stream(delta("stop", content="Hello."), {"usage": {"prompt_tokens": 2048}})]) as server:
+    def cutting(request):
+        return stream(
+            delta("stop", content="Hello."), {"usage": {"prompt_tokens": min(len(request.text.split()), 2048)}}
+        )
+
+    with ScriptedServer(cutting) as server:
         window = examine("--base-url", server.url)["window"]
     assert window["status"] == "failed"
     assert "--max-context 2048" in window["cure"]
