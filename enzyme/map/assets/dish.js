@@ -101,7 +101,7 @@ function createDish({ dish, colonies, query }, onSelect) {
     colonies.forEach((colony, at) => {
       nodes[at].setAttribute("aria-pressed", colony === selected);
       nodes[at].classList.toggle("neighbour", neighbours.includes(colony));
-      nodes[at].classList.toggle("faded", colony !== selected && !matching.includes(colony));
+      nodes[at].classList.toggle("faded", ![selected, ...neighbours, ...matching].includes(colony));
     });
     const thread = ({ spot }) => svg("line", { x1: selected.spot.x, y1: selected.spot.y, x2: spot.x, y2: spot.y });
     threads.replaceChildren(...neighbours.map(thread));
