@@ -47,8 +47,14 @@ class Browser:
 
     def open(self, url, **screen):
         self.set_screen(**screen)
+        self._load("Page.navigate", url=url)
+
+    def reload(self):
+        self._load("Page.reload")
+
+    def _load(self, method, **params):
         self._events.clear()
-        self.call("Page.navigate", url=url)
+        self.call(method, **params)
         while not self.events("Page.loadEventFired"):
             self._receive()
         self.settle()
