@@ -1,34 +1,40 @@
-"""A request to add something to a note in; out, that note with it in the right place.
+"""A request to add something to a note in; out, that note with the addition.
 
 Words that the user gave go in as they are. The model writes only what the user describes, such as "a summary".
 """
 
 import re
+from dataclasses import replace
 
 from digest.core.tools import ToolError
-from digest.core.writing.changes import ends_in_list, with_items, with_paragraph, with_tag
-from digest.core.writing.daily import todays_note, with_entry
+from digest.core.writing.changes import with_paragraph, with_property, with_tag, yaml_text
+from digest.core.writing.daily import todays_note
 from digest.core.writing.drafting import last_answer, refers_back, without_dead_links
 from digest.core.writing.job import TEXT, Job, Undirected
 from digest.core.writing.material import material_for, relevant_lines
 from digest.core.writing.note import Line, Note
+from digest.core.writing.placing import Form, place_in, placed
 from digest.core.writing.requests import Request, hide_quotes
 from digest.core.writing.targets import Target, destination, named_notes, target_of, within_section
 from digest.core.writing.words import stems, unquoted
 
 ADDITION_TOKENS = 600
 ROW_TOKENS = 150
-SHORT_ITEM_WORDS = 3
-_ITEMS_SHOWN_OF_A_SECTION = 3
 
 _KIND = re.compile(
     r"(?i)(?:(?:an?|another|one|this|the following|the)\b *(?:new +|quick +|short +)?)?"
     r"(?:(?P<task>task|to-?do|reminder|checkbox|action item)|(?P<item>bullet(?: point)?|item)"
-    r"|line|note|entry|sentence|text|comment|words?)?s?"
-    r" *(?:$|(?P<joint>that says|that reads|that|saying|reading|to|of)\b|(?=[\"“'‘`]))"
+    r"|line|note|entry|sentence|text|comment|words?|fact)?s?"
+    r" *(?:$|(?P<joint>that says|that reads|that|saying|reading|to|of)\b|: |(?=[\"“'‘`]))"
 )
 _AS_TASK = re.compile(r"(?i) +as +(an? +)?(new +)?(task|to-?do)s?\b")
-_POSITION = re.compile(r"(?i) *\b(at|to) +the +(?P<where>end|bottom|top|start|beginning)( +of\b)?")
+_PROPERTY = re.compile(
+    r"(?i)(?:an?|the) +(?:new +)?property +(?P<key>[\w -]+?)(?::| with the value| set to| =) +(?P<value>.+)"
+)
+_HEADING = re.compile(
+    r"(?i)(?:an?|the) +(?:new +)?(?:(?:section|heading)(?: +(?:called|named|titled) +| +(?=[\"“'‘]))(?P<after>.+)"
+    r"|(?P<before>[\"“'‘].+[\"”'’]) +(?:section|heading))"
+)
 # What the user describes rather than gives: a kind of writing, or a fact to be looked up.
 _DESCRIBED = re.compile(
     r"(?i)\b(summary|paragraph|section|description|conclusion|intro|introduction|overview|outline|recap|explanation"
@@ -42,33 +48,52 @@ _TAG = re.compile(
 
 
 def add(job: Job, request: Request) -> str:
-    mention = destination(job, request)
-    if mention:
-        target = target_of(job, request, mention, may_be_new=True)
-    elif _is_a_jotting(request):
-        target = within_section(todays_note(job.files)[0], re.sub(r"(?i)^me\b *", "a task ", request.rest))
-    else:
-        raise Undirected
-    note, words = target.note, _POSITION.sub("", target.words).strip()
-
-    tag = _TAG.fullmatch(words)
-    if tag and (request.verb == "tag" or tag["said"] or tag["hash"] or tag["called"]):
-        return job.change(note, with_tag(note, tag["tag"]), "edit")
-    if re.search(r"(?i)\brow\b|\b(to|in) the table\b", hide_quotes(words)) and (table := _last_table(target.lines)):
-        return job.change(note, note.spliced(table[-1].end, table[-1].end, _row(job, request, note, table)), "append")
+    request, target = _with_target(job, request)
+    note = target.note
+    place, words = place_in(request, target)
+    if changed := _with_structure(job, request, target, words):
+        return job.change(note, changed, "append")
 
     words, said_task = _AS_TASK.subn("", words)
     kind = _KIND.match(words)
-    as_task = bool(said_task or (kind and kind["task"]))
     given = _given_text(job, request, words, kind)
     text = given or _written_by_model(job, request, target)
-    if not note.data and not job.files.file(note.path).exists():
-        return job.create(note.path, f"- [ ] {text}" if as_task else text, by_model=not given or refers_back(words))
+    by_model = not given or (refers_back(words) and not request.dictated)
+    form: Form = "prose" if by_model or (kind and kind["joint"]) else "either"
+    if said_task or (kind and (kind["task"] or kind["item"])):
+        form = "item" if kind and kind["item"] else "task"
+    return job.change(note, placed(job, target, place, text, form), "append", by_model=by_model)
 
-    is_statement = bool(kind and kind["joint"] and not (kind["task"] or kind["item"]))
-    may_be_item = bool(given) and not is_statement and not refers_back(words)
-    as_item = as_task or bool(kind and kind["item"])
-    return job.change(note, _placed(job, request, target, text, as_task, as_item, may_be_item), "append")
+
+def _with_target(job: Job, request: Request) -> tuple[Request, Target]:
+    """The note may be named after a colon, as in "add a task: call Dana, to Roof"."""
+    rejoined = replace(request, rest=f"{request.rest}: {request.dictated}".rstrip("."), dictated="")
+    for reading in (request, rejoined) if request.dictated and "\n" not in request.dictated else (request,):
+        mention = destination(job, reading)
+        if mention and (reading is request or mention.end == len(reading.wording)):
+            return reading, target_of(job, reading, mention, may_be_new=True)
+        if _is_a_jotting(request) and not re.match(r"(?i)an? ", request.rest):
+            break
+    if not _is_a_jotting(request):
+        raise Undirected
+    return request, within_section(todays_note(job.files)[0], re.sub(r"(?i)^me\b *", "a task ", request.rest))
+
+
+def _with_structure(job: Job, request: Request, target: Target, words: str) -> str | None:
+    """The note with a new tag, property, heading or table row, if that is what the words ask for."""
+    note = target.note
+    tag = _TAG.fullmatch(words)
+    if tag and (request.verb == "tag" or tag["said"] or tag["hash"] or tag["called"]):
+        return with_tag(note, tag["tag"])
+    if found := _PROPERTY.fullmatch(f"{words}: {request.dictated}" if request.dictated else words):
+        return with_property(note, found["key"], yaml_text(unquoted(found["value"])))
+    found = _HEADING.fullmatch(words)
+    name = found and (found["after"] or found["before"])
+    if name and not re.search(r"(?i)\b(with|about|that|listing|saying|summari[sz]ing)\b", hide_quotes(name)):
+        return with_paragraph(note, target.lines, f"## {unquoted(name)}\n{request.dictated}")
+    if re.search(r"(?i)\brow\b|\b(to|in) the table\b", hide_quotes(words)) and (table := _last_table(target.lines)):
+        return note.spliced(table[-1].end, table[-1].end, _row(job, request, note, table))
+    return None
 
 
 def _is_a_jotting(request: Request) -> bool:
@@ -117,59 +142,6 @@ def _written_by_model(job: Job, request: Request, target: Target) -> str:
     if not text:
         raise ToolError("The model wrote nothing new.")
     return text
-
-
-def _placed(
-    job: Job, request: Request, target: Target, text: str, as_task: bool, as_item: bool, may_be_item: bool
-) -> str:
-    note = target.note
-    lines = target.lines if target.section else note.body
-    position = _POSITION.search(hide_quotes(request.wording))
-    where = position["where"].casefold() if position else {"append": "end", "prepend": "top"}.get(request.verb)
-    if where in ("top", "start", "beginning"):
-        first = next((line for line in lines if line.text.strip() and not line.heading), None)
-        if first:
-            marker = "- [ ] " if as_task or first.is_task else "- " if as_item or first.item else ""
-            return note.spliced(first.start, first.start, f"{marker}{text}\n" + ("" if first.item else "\n"))
-    is_marked_up = "\n" in text or bool(re.match(r"[-*+#>|]+ ", text))
-    if is_marked_up:
-        return with_entry(note, text) if not target.section else with_paragraph(note, lines, text)
-    prose = [line for line in lines if line.text.strip() and not line.heading]
-    is_mostly_list = sum(bool(line.item) for line in prose) * 2 > len(prose)
-    if as_item or (ends_in_list(lines) and (may_be_item or target.section)) or (may_be_item and is_mostly_list):
-        if not (target.section or where):
-            lines = _best_list(job, note, text, as_task) or lines
-        return with_items(note, lines, [text] if as_item else _items(text), as_tasks=as_task)
-    return with_paragraph(note, lines or note.lines, text)
-
-
-def _items(text: str) -> list[str]:
-    """Short parts are split: "eggs, oat milk and tea" is three items, but "call Dana and ask why" is one."""
-    parts = re.split(r",? +and +|, +", text)
-    longest = max(len(part.split()) for part in parts)
-    return parts if longest <= (SHORT_ITEM_WORDS if "," in text else 1) else [text]
-
-
-def _best_list(job: Job, note: Note, text: str, as_task: bool) -> list[Line] | None:
-    """The section for a new item. Only if several have lists does the model choose."""
-    sections: dict[str, list[Line]] = {}
-    name = ""
-    for line in note.body:
-        name = line.heading[1] if line.heading else name
-        sections.setdefault(name or note.title, []).append(line)
-    items = {
-        name: [line.text.strip() for line in lines if line.item and (line.is_task or not as_task)]
-        for name, lines in sections.items()
-    }
-    choices = [name for name in sections if items[name]]
-    if len(choices) < 2:
-        return sections[choices[0]] if choices else None
-    if len(named := [name for name in choices if stems(name) & stems(text)]) == 1:
-        return sections[named[0]]
-    listed = "\n".join(f"{name}: {' '.join(items[name][:_ITEMS_SHOWN_OF_A_SECTION])}" for name in choices)
-    prompt = f"The sections of {note.title}:\n{listed}\n\nIn which section does this new item belong? {text}"
-    job.excerpts.append(note.excerpt(sections[choices[0]]))
-    return sections.get(job.ask(prompt, {"section": TEXT | {"enum": choices}}, ROW_TOKENS)["section"])
 
 
 def _last_table(lines: list[Line]) -> list[Line]:

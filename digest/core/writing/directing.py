@@ -68,7 +68,12 @@ def _carry_out(job: Job, request: Request, *, follows_a_write: bool) -> str:
         case "add":
             return _create_or_add(job, request) if request.verb == "write" else add(job, request)
         case "tick" | "untick":
-            return tick(job, request)
+            if report := tick(job, request):
+                return report
+            if request.verb not in ("mark", "set", "cross"):
+                raise Undirected
+            request = replace(request, action="remove" if request.verb == "cross" else "change")
+            request = replace(request, rest=re.sub(r"(?i)^off +", "", request.rest))
     target = _target(job, request)
     if not stems(f"{target.words} {request.dictated}") and not target.section and not request.lead:
         if request.action in ("remove", "move"):
@@ -91,7 +96,17 @@ def _create_or_add(job: Job, request: Request) -> str:
     if request.action == "add" and not place:
         return add(job, request)
     keeps = request.verb in ("save", "store") and (refers_back(request.rest) or request.dictated)
-    if says_note or keeps or (place and not exists) or re.search(r"(?i)\b(called|named|titled)\b", request.rest):
+    is_an_answer = re.match(
+        r"(?i)(me +)?(an? +)?(\w+ +)?(list of|summary|timeline|overview|table|comparison)", request.rest
+    )
+    is_a_document = request.verb in ("create", "draft", "compose") and stems(request.rest) and not is_an_answer
+    if (
+        says_note
+        or keeps
+        or is_a_document
+        or (place and not exists)
+        or re.search(r"(?i)\b(called|named|titled)\b", request.rest)
+    ):
         return create(job, request)
     raise Undirected
 

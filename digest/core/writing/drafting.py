@@ -26,7 +26,7 @@ _TITLE = re.compile(
     rf"(?i)\b(?:called|named|titled|entitled|call it|name it) +(?P<name>_+|.+?{_NAME_END})"
     rf"|\b(?:as|to|into|in) +(?P<link>_+|\S+\.md)(?!\w)"
     rf"|^(?:it|that|this|them|the \w+|your \w+) +as +(?!an? )(?P<saved>.+?{_NAME_END})"
-    r"|\bnote +(?P<bare>_+|\S+\.md)(?!\w)"
+    r"|(?:^|\b(?:note|file) +)(?P<bare>_+|\S+\.md)(?!\w)"
 )
 _FOLDER = re.compile(r"(?i)\b(?:in|under|into) +(?:the +|my +)?(?:folder +)?(?P<name>_+|[\w/-]+)(?P<said>/| +folder)?")
 _REFERENCE = re.compile(

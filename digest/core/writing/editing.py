@@ -6,17 +6,18 @@ wording does no more than was asked. A change that fails the check is not made.
 
 import difflib
 import re
-from dataclasses import dataclass
 
 from digest.core.tools import ToolError
 from digest.core.writing.changes import check_properties, replaced
 from digest.core.writing.job import TEXT, Job, object_of
 from digest.core.writing.literal import literal_change
 from digest.core.writing.material import relevant_lines
-from digest.core.writing.note import Line, Note
+from digest.core.writing.note import Line
 from digest.core.writing.requests import Request, hide_quotes
+from digest.core.writing.sentences import Sentence, after_removal, described_by, fitting, sentences_of, with_sentence
 from digest.core.writing.targets import Target
 from digest.core.writing.words import stems
+from enzyme import inert
 
 EDIT_TOKENS = 700
 MOST_EDITS = 6
@@ -25,28 +26,19 @@ MOST_UNASKED_LOSSES = 3  # words that it may drop, beyond those that the request
 SPELLING_LIKENESS = 0.7  # difflib's ratio, above which two words are spellings of one
 REWRITE_SHARE_OF_WINDOW = 0.35
 
-_SENTENCE = re.compile(r"\S.*?(?:(?<=[^\W_]{3}[.!?])(?= +[A-Z%])|(?<=\d[.!?])(?= +[A-Z%])|$)")
 _REFERENCE = re.compile(r"\[\[[^\[\]]+\]\]|https?://[^\s)>\]]+|(?<!\S)[#^][^\W\d][\w/-]*")
 _PROOFREADING = re.compile(r"(?i)\b(typos?|spelling|misspel\w+|grammar|punctuation|proofread)\b")
 _SEVERAL = re.compile(r"(?i)\b(and|all|both|every|each|typos|mistakes|errors)\b")
-_WHOLE_LINE = re.compile(r"(?i)\b(line|bullet|item|task|entry|row|paragraph)s?\b")
 _PART = re.compile(r"(?i)\b(line|sentence|bullet|item|task|paragraph)\b")
 _UNSURE = "It is not clear which part of {} to change: quote a few words of it."
 
 
-@dataclass(frozen=True, slots=True)
-class _Sentence:
-    """A sentence of a line, without its bullet. A table's row or a property is one sentence."""
-
-    line: Line
-    start: int
-    text: str
-    about: frozenset[str]  # its stems, and those of its heading or its table's header
-
-
 def edit(job: Job, request: Request, target: Target) -> str:
     note = target.note
-    if request.action == "rewrite" and not _PART.search(target.words) and request.verb != "proofread":
+    is_whole = request.action == "rewrite" and not _PART.search(target.words) and request.verb != "proofread"
+    if is_whole or (
+        request.verb == "replace" and re.match(r"(?i)(the )?(contents?|text|body|everything|with)\b", target.words)
+    ):
         return job.change(note, _rewritten(job, request, target), "replace")
     changed = literal_change(request, target) or _edited_by_model(job, request, target)
     check_properties(note, changed)
@@ -56,68 +48,78 @@ def edit(job: Job, request: Request, target: Target) -> str:
 def _edited_by_model(job: Job, request: Request, target: Target) -> str:
     note = target.note
     shown = relevant_lines(job, [line for line in target.lines if line.text.strip() != "---"], request.text)
-    job.excerpts.append(note.excerpt(shown))
-    sentences = _sentences(note, shown)
-    asked = stems(f"{request.lead} {target.words} {request.dictated}") - stems(note.title)
     is_free = request.action == "rewrite" or bool(_PROOFREADING.search(request.text))
-    choices = [it for it in sentences if it.about & asked] or (sentences if is_free else [])
+    choices = _choices(request, target, sentences_of(note, shown), is_free)
     if not choices:
         raise ToolError(_UNSURE.format(note.path))
 
-    removes = request.action == "remove"
-    fields = {"old": TEXT | {"enum": list(dict.fromkeys(it.text for it in choices))}} | (
-        {} if removes else {"content": TEXT}
-    )
-    prompt = f"Note: {note.title}\n{note.excerpt(shown).content}\n\nRequest: {request.text}\n\n" + (
-        'Give as "old" the part of the note to remove.'
-        if removes
-        else 'Give as "old" the part of the note to change, and as "content" that same part with the change made.'
-    )
-    if _SEVERAL.search(hide_quotes(target.words)) and len(choices) > 1:
-        several = {"type": "array", "items": object_of(fields), "minItems": 1, "maxItems": MOST_EDITS}
-        edits = job.ask(f"{prompt} List one edit for each part.", {"edits": several}, EDIT_TOKENS)["edits"]
-    elif removes and len(choices) == 1:
-        edits = [{"old": choices[0].text}]
-    else:
-        edits = [job.ask(prompt, fields, EDIT_TOKENS)]
-
-    changes: dict[_Sentence, str] = {}
-    for chosen in (it for it in edits[:MOST_EDITS] if isinstance(it, dict)):
-        old, content = str(chosen.get("old", "")), str(chosen.get("content", ""))
+    changes: dict[Sentence, str] = {}
+    for old, content in _proposals(job, request, target, shown, choices):
         holders = [it for it in choices if it.text == old] or [it for it in choices if old and old in it.text]
         if len(holders) != 1:
             raise ToolError(_UNSURE.format(note.path))
-        sentence = holders[0]
-        new = _after_removal(sentence, target.words) if removes else _checked(request, sentence, old, content, is_free)
+        [sentence] = holders
+        if request.action == "remove":
+            new = after_removal(sentence, target.words)
+        else:
+            new = _checked(request, sentence, old, content, is_free)
+        if new is None:
+            raise ToolError(_UNSURE.format(note.path))
         if new != sentence.text:
             changes[sentence] = new
     if not changes:
         raise ToolError(f"The model found nothing to change in {note.path}.")
     for sentence in sorted(changes, key=lambda it: -it.start):
-        note = note.with_text(_with_sentence(note, sentence, changes[sentence]))
+        note = note.with_text(with_sentence(note, sentence, changes[sentence]))
     return note.text
 
 
-def _sentences(note: Note, shown: list[Line]) -> list[_Sentence]:
-    sentences = []
-    wanted, heading, header = set(shown), set[str](), set[str]()
-    for line in note.lines:
-        is_row = line.text.lstrip().startswith("|")
-        heading = stems(line.text) if line.heading else heading
-        header = (header or stems(line.text)) if is_row else set()
-        if line not in wanted or not re.search(r"\w", line.text):
-            continue
-        marker = line.item or re.match(r"[#> \t]*" if line.heading or line.text.startswith(">") else "", line.text)
-        start = marker.end() if marker else 0
-        pattern = _SENTENCE if line.is_prose and not is_row else re.compile(r"\S.*")
-        for part in pattern.finditer(line.text, start):
-            if part[0].strip() not in note.comments:
-                about = frozenset(stems(part[0]) | heading | header)
-                sentences.append(_Sentence(line, line.start + part.start(), part[0].rstrip(), about))
-    return sentences
+def _choices(request: Request, target: Target, sentences: list[Sentence], is_free: bool) -> list[Sentence]:
+    """The sentences that the request may mean. Left a free choice, a small model would change one at any cost."""
+    if place := re.search(r"(?i)\b(?:(first|opening)|last|final) +(line|sentence|item|bullet|task)\b", target.words):
+        body = [it for it in sentences if it.line.is_prose and not it.line.heading]
+        body = [it for it in body if it.line.item or place[2].casefold() in ("line", "sentence")]
+        return body[:1] if place[1] else body[-1:]
+    title = stems(target.note.title)
+    asked = stems(f"{request.lead} {target.words} {request.dictated} {'rating' if request.verb == 'rate' else ''}")
+    related = [it for it in sentences if it.about & (asked - title)]
+    if is_free:
+        return related or sentences
+    if request.action == "remove":
+        prose = [it for it in related if stems(it.text) & asked and not it.line.heading]
+        parts = re.split(r",| and ", f"{target.words} {request.dictated}".strip())
+        return list(dict.fromkeys(it for part in parts for it in fitting(prose, described_by(f"{part} to") - title)))
+    is_one_change = request.verb != "update" and not _SEVERAL.search(hide_quotes(target.words))
+    return fitting(related, described_by(target.words) - title) if is_one_change else related
 
 
-def _checked(request: Request, sentence: _Sentence, old: str, content: str, is_free: bool) -> str:
+def _proposals(
+    job: Job, request: Request, target: Target, shown: list[Line], choices: list[Sentence]
+) -> list[tuple[str, str]]:
+    """Each chosen sentence, and its new wording."""
+    if request.action == "remove" and len(choices) == 1:
+        return [(choices[0].text, "")]
+    fields = {"old": TEXT | {"enum": list(dict.fromkeys(it.text for it in choices))}}
+    instruction = 'Give as "old" the part of the note to remove.'
+    if request.action != "remove":
+        fields["content"] = TEXT
+        instruction = (
+            'Give as "old" the part of the note to change, and as "content" that same part with the change made.'
+        )
+    source = target.note.excerpt(shown)
+    job.excerpts.append(source)
+    prompt = f"Note: {target.note.title}\n{source.content}\n\nRequest: {request.text}\n\n{instruction}"
+    if _SEVERAL.search(hide_quotes(target.words)) and len(choices) > 1:
+        several = {"type": "array", "items": object_of(fields), "minItems": 1, "maxItems": MOST_EDITS}
+        edits = job.ask(f"{prompt} List one edit for each part.", {"edits": several}, EDIT_TOKENS)["edits"]
+    else:
+        edits = [job.ask(prompt, fields, EDIT_TOKENS)]
+    return [
+        (str(it.get("old", "")), inert(str(it.get("content", "")))) for it in edits[:MOST_EDITS] if isinstance(it, dict)
+    ]
+
+
+def _checked(request: Request, sentence: Sentence, old: str, content: str, is_free: bool) -> str:
     """The sentence's new wording, if it does no more than was asked."""
     if sentence.line.item and not re.match(r"[-*+] ", old):
         content = re.sub(r"^[-*+] +(\[.\] +)?", "", content)
@@ -141,29 +143,6 @@ def _lost_references(old: str, new: str, request: Request) -> list[str]:
     """The links, addresses and tags that are gone, though the request does not name them."""
     asked = stems(request.text)
     return [it for it in _REFERENCE.findall(old) if it not in new and asked.isdisjoint(stems(it))]
-
-
-def _after_removal(sentence: _Sentence, words: str) -> str:
-    """Nothing, unless the request names one of several things in the sentence, as in "onions, garlic and salt"."""
-    if _PART.search(words) or _WHOLE_LINE.search(words):
-        return ""
-    name = re.escape(re.sub(r"(?i)^(the|my) +", "", words).strip("\"'“”‘’"))
-    listed = re.search(rf"(?i)\b{name}, +|(, +|,? +and +){name}\b", sentence.text)
-    if not listed and words[:1] in "\"'“‘":
-        listed = re.search(rf" ?{name}", sentence.text)
-    return (sentence.text[: listed.start()] + sentence.text[listed.end() :]).strip() if listed else ""
-
-
-def _with_sentence(note: Note, sentence: _Sentence, new: str) -> str:
-    line, start, end = sentence.line, sentence.start, sentence.start + len(sentence.text)
-    if new:
-        return note.spliced(start, end, new)
-    before, after = note.text[line.start : start], note.text[end:].partition("\n")[0]
-    if after.strip():
-        return note.spliced(start, end + len(after) - len(after.lstrip()), "")
-    if before.strip() and not (line.item and line.item.end() == len(before)) and re.search(r"\w", before):
-        return note.spliced(line.start + len(before.rstrip()), end, "")
-    return note.spliced(line.start, min(end + len(after) + 1, len(note.text)), "")
 
 
 def _rewritten(job: Job, request: Request, target: Target) -> str:

@@ -81,13 +81,12 @@ class Job:
         self.excerpts.append(note.excerpt(note.lines[:MOST_LINES_REPORTED]))
         return f"Created {path}{', as a draft' if by_model else ''}:\n\n{_fenced(note.text.splitlines(), 'markdown')}"
 
-    def change(self, note: Note, masked: str, mode: str) -> str:
-        """Says what was written. A note that is not on disk yet, such as today's, is created."""
+    def change(self, note: Note, masked: str, mode: str, *, by_model: bool = False) -> str:
+        """Says what was written. A note not on disk yet, such as today's, is created: as a draft, if `by_model`."""
         self._check_running()
-        if self.files.file(note.path).exists():
-            change_note(self.files, note, masked, mode, self.consent)
-        else:
-            create_note(self.files, note.path, note.as_bytes(masked).decode(), by_model=False)
+        if not self.files.file(note.path).exists():
+            return self.create(note.path, note.as_bytes(masked).decode(), by_model=by_model)
+        change_note(self.files, note, masked, mode, self.consent)
         self.written.append(note.path)
         new = note.with_text(masked)
         before, after = ({line.text for line in it.lines} for it in (note, new))

@@ -13,7 +13,7 @@ Action = Literal["create", "add", "change", "rewrite", "remove", "tick", "untick
 LONGEST_ORDER_CHARACTERS = 600  # of the words around the verb; dictated text may be of any length
 
 _VERBS: dict[Action, str] = {
-    "create": "create|draft|compose|start|make|save|store|keep|turn|generate|new",
+    "create": "create|draft|compose|start|make|save|store|keep|turn|generate|new|summari[sz]e|compare|combine|merge|compile",
     "add": "add|append|prepend|put|insert|jot|write|note|record|log|capture|include|stick|pop|mention|tag|link|remind",
     "change": "change|update|edit|fix|correct|replace|swap|set|amend|modify|adjust|alter|switch|give|rate|bump|double"
     "|halve|increase|decrease|raise|lower|reduce|postpone|push|reschedule",
@@ -28,7 +28,7 @@ _COURTESY = (
     r"|i(?:['’]d| would) like(?: you)? to|i (?:want|need)(?: you)? to)[ ,]+"
 )
 _ORDER = re.compile(
-    rf"(?P<joint>^|[.,;:!?] +|[–—-] +|\b(?:and|so|then) +)(?:{_COURTESY})*"
+    rf"(?P<joint>^|[.,;:!?] +|[–—-] +|\b(?:and|so|then) +|(?P<place>^in +[^,.:;!?]{{1,60}}? +))(?:{_COURTESY})*"
     rf"(?P<verb>{'|'.join(f'(?P<{action}>{verbs})' for action, verbs in _VERBS.items())})(?: +down\b)?(?=[ :]|$)",
     re.IGNORECASE,
 )
@@ -49,8 +49,14 @@ _NEW_NOTE = re.compile(
     r"|\b(in|into|as|to) +(an? +new|an?|its own) +(note|page|file|draft)\b",
     re.IGNORECASE,
 )
+_ONLY_INTO_A_NOTE = ("summarise", "summarize", "compare", "combine", "merge", "compile")
+_PLAIN_VERBS = ("add", "append", "insert", "change", "replace", "set", "fix", "update", "remove", "delete")
+_ADDS = re.compile(r"(?i)\b(with the (fact|news|line|note|following)|to (include|mention|note|add)|by adding)\b")
 _DONE = re.compile(r"\b(done|complete|completed|finished|off)\b", re.IGNORECASE)
-_NOT_DONE = re.compile(r"\b(not (yet )?(done|complete|finished)|undone|incomplete|unfinished|as open)\b", re.I)
+_NOT_ONLY_INTO_A_NOTE = ("summarise", "summarize", "compare", "combine", "merge", "compile")
+_PLAIN_VERBS = ("add", "append", "insert", "change", "replace", "set", "fix", "update", "remove", "delete")
+_ADDS = re.compile(r"(?i)\b(with the (fact|news|line|note|following)|to (include|mention|note|add)|by adding)\b")
+_DONE = re.compile(r"\b(not (yet )?(done|complete|finished)|undone|incomplete|unfinished|as open)\b", re.I)
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +96,12 @@ def read_request(prompt: str) -> Request | None:
     rest = re.sub(r"(?i)(,? +(please|thanks|thank you|for me))*[ .?!]*$", "", rest[:LONGEST_ORDER_CHARACTERS]).strip()
     verb = order["verb"].casefold()
     action = _action(order, rest)
-    return action and Request(action, verb, prompt[: order.start()].strip(), rest, dictated.strip(), prompt)
+    lead = prompt[: order.end("place") if order["place"] else order.start()].strip()
+    if action == "change" and verb in ("update", "edit") and (adds := _ADDS.search(hide_quotes(rest))):
+        action, rest = "add", f"to {rest[: adds.start()]}{rest[adds.end() :].lstrip()}"
+    if action is None or (action not in ("add", "create") and _QUESTION.match(dictated) and dictated.endswith("?")):
+        return None
+    return Request(action, verb, lead, rest, dictated.strip(), prompt)
 
 
 def later_orders(request: Request) -> list[tuple[str, str]]:
@@ -108,6 +119,10 @@ def hide_quotes(text: str) -> str:
 
 def _is_order(order: re.Match[str], plain: str) -> bool:
     lead, after = plain[: order.start()], plain[order.end() :]
+    if order["place"] and (
+        order["verb"].casefold() not in _PLAIN_VERBS or re.search(r"(?i)\b(i|we|you|to) $", order["place"])
+    ):
+        return False  # "In Lisbon we change trains" is a statement
     clause = re.split(r"[.!?] +", plain[: order.end("joint")])[-1]
     if _QUESTION.match(clause) and not _ORDER.match(clause.strip()) and not _keeps_result(order, plain):
         return False
@@ -117,6 +132,10 @@ def _is_order(order: re.Match[str], plain: str) -> bool:
         return False  # "I went out and put the bins away" is a statement
     if order["joint"].startswith(":") and _PRODUCES_TEXT.search(lead):
         return False  # "Translate: add two eggs" quotes an order
+    if order["verb"].casefold() in _ONLY_INTO_A_NOTE and not _NEW_NOTE.search(
+        re.split(r"\band +(?:save|add|put)", after)[0]
+    ):
+        return False
     if _NEW_NOTE.match(after) or re.match(r"(?i)remind me", plain[order.start("verb") :]):
         return True
     return not _NOT_AN_ORDER.match(after) and not _IDIOMS.match(plain, order.start("verb"))
@@ -145,6 +164,8 @@ def _action(order: re.Match[str], rest: str) -> Action | None:
         return "add" if is_remark and "new" not in plain.split()[:2] else "create"
     if verb in ("make", "turn"):
         return "change"
-    if verb in ("start", "keep", "new", "generate"):
+    if verb in ("create", "draft", "compose", "save", "store"):
+        return action
+    if action == "create":
         return None
     return action

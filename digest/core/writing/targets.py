@@ -11,6 +11,7 @@ from digest.core.writing.job import Job, Undirected
 from digest.core.writing.mentions import Mention, mentions_in, without
 from digest.core.writing.note import Line, Note
 from digest.core.writing.requests import Request
+from digest.core.writing.sentences import described_by
 from digest.core.writing.words import stems
 from enzyme import fold
 
@@ -95,8 +96,10 @@ def within_section(note: Note, words: str) -> Target:
 
 def searched_target(job: Job, request: Request) -> Target:
     """For a change that names no note: the only note that has a line with the most of the request's words."""
-    asked = stems(f"{request.wording} {request.dictated}")
-    if len(asked) < LEAST_SHARED_WORDS:
+    described = described_by(request.rest)
+    asked = described or stems(f"{request.wording} {request.dictated}")
+    least_shared = len(described) or LEAST_SHARED_WORDS
+    if len(asked) < least_shared:
         raise Undirected
     found = job.index.catalyze(request.text, limit=_SEARCHED_NOTES, folders=job.folders, tags=job.tags).results
     shared = {
@@ -104,7 +107,7 @@ def searched_target(job: Job, request: Request) -> Target:
         for result in found
         if result.file_path.endswith(".md")
     }
-    best = [path for path, count in shared.items() if count == max(LEAST_SHARED_WORDS, *shared.values())]
+    best = [path for path, count in shared.items() if count == max(least_shared, *shared.values())]
     if len(best) != 1:
         raise Undirected
     return Target(Note.load(job.files, best[0]), request.rest)

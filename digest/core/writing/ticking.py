@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from digest.core.listing import ListingRow
 from digest.core.tools import ToolError
 from digest.core.writing.changes import with_box
-from digest.core.writing.job import Job, Undirected
+from digest.core.writing.job import Job
 from digest.core.writing.note import Line, Note
 from digest.core.writing.requests import Request
 from digest.core.writing.targets import subject, target_of
@@ -20,7 +20,8 @@ _STATE = re.compile(
 )
 
 
-def tick(job: Job, request: Request) -> str:
+def tick(job: Job, request: Request) -> str | None:
+    """None if no task matches and the request may be about something else: "mark Roof as finished"."""
     done = request.action == "tick"
     if numbers := numbers_in(request.rest):
         return tick_numbers(job, numbers, done=done)
@@ -29,15 +30,17 @@ def tick(job: Job, request: Request) -> str:
         target = target_of(job, request, mention)
         asked, notes = stems(_STATE.sub("", f"{target.words} {request.dictated}")), [target.note]
     else:
-        asked = stems(_STATE.sub("", f"{request.rest} {request.dictated}"))
+        asked = stems(_STATE.sub("", f"{request.rest} {request.dictated}")) or stems(request.lead)
+        if mention and asked <= stems(mention.name):
+            return None
         listed = job.index.tasks(done=not done, folders=job.folders, tags=job.tags, limit=MOST_TASKS_SEARCHED).tasks
         paths = dict.fromkeys(task.file_path for task in listed if _matches(asked, task.text))
         notes = [Note.load(job.files, path) for path in paths if path.endswith(".md")]
     tasks = [(note, line) for note in notes for line in note.lines if line.is_task and _is_ticked(line) != done]
     shared = [len(asked & stems(line.text)) if _matches(asked, line.text) else 0 for _, line in tasks]
     best = [task for task, count in zip(tasks, shared, strict=True) if count and count == max(shared)]
-    if not best and not re.search(r"(?i)\b(task|to-?do|(un)?tick|off)\b", request.text):
-        raise Undirected  # "mark Roof as finished" may be about a property
+    if not best and not re.search(r"(?i)\b(task|to-?do|(un)?tick|check)\b", request.text):
+        return None
     if len(best) != 1:
         count = f"{len(best)} tasks match" if best else f"No {'open' if done else 'ticked'} task matches"
         raise ToolError(f"{count} that. Ask for your tasks, then give one's number.")

@@ -18,7 +18,21 @@ from enzyme import Index, Vault, inert
 __all__ = ["Change", "Consent", "NoteWriter", "Outcome"]
 
 _DONE = {"append": "Appended to", "edit": "Edited", "replace": "Replaced"}
-_MAY_ONLY_ASK_FOR_A_REPLY = ("give", "make", "turn", "take", "check", "remind", "sort", "shorten", "simplify")
+_MAY_ONLY_ASK_FOR_A_REPLY = (
+    "give",
+    "make",
+    "turn",
+    "take",
+    "check",
+    "remind",
+    "tag",
+    "link",
+    "complete",
+    "close",
+    "sort",
+    "shorten",
+    "simplify",
+)
 
 
 class NoteWriter:
