@@ -12,6 +12,7 @@ from digest.core.writing.daily import todays_note
 from digest.core.writing.drafting import last_answer, refers_back, without_dead_links
 from digest.core.writing.job import TEXT, Job, Undirected
 from digest.core.writing.material import material_for, relevant_lines
+from digest.core.writing.mentions import Mention
 from digest.core.writing.note import Line, Note
 from digest.core.writing.placing import Form, place_in, placed
 from digest.core.writing.requests import Request, hide_quotes
@@ -68,15 +69,20 @@ def add(job: Job, request: Request) -> str:
 def _with_target(job: Job, request: Request) -> tuple[Request, Target]:
     """The note may be named after a colon, as in "add a task: call Dana, to Roof"."""
     rejoined = replace(request, rest=f"{request.rest}: {request.dictated}".rstrip("."), dictated="")
-    for reading in (request, rejoined) if request.dictated and "\n" not in request.dictated else (request,):
+    may_rejoin = request.verb == "add" and request.dictated and "\n" not in request.dictated
+    for reading in (request, rejoined) if may_rejoin else (request,):
         mention = destination(job, reading)
-        if mention and (reading is request or mention.end == len(reading.wording)):
+        if mention and (reading is request or _is_set_off(reading, mention)):
             return reading, target_of(job, reading, mention, may_be_new=True)
-        if _is_a_jotting(request) and not re.match(r"(?i)an? ", request.rest):
-            break
     if not _is_a_jotting(request):
         raise Undirected
     return request, within_section(todays_note(job.files)[0], re.sub(r"(?i)^me\b *", "a task ", request.rest))
+
+
+def _is_set_off(request: Request, mention: Mention) -> bool:
+    """Whether a note's name after dictated words is no part of them, as it is in "add a task: drive to Lisbon"."""
+    is_marked = request.wording[: mention.start].endswith((", ", '" ')) or mention.is_certain
+    return mention.end == len(request.wording) and (is_marked or not _is_a_jotting(request))
 
 
 def _with_structure(job: Job, request: Request, target: Target, words: str) -> str | None:

@@ -42,10 +42,13 @@ def place_in(request: Request, target: Target) -> tuple[Place, str]:
         return Place(next((line for line in lines if not line.heading), None), is_before=True), words
     if beside := _BESIDE.search(hide_quotes(words)):
         asked = stems(words[beside.start("line") :]) - {"head", "paragraph"}
+        is_explicit = re.search(r"(?i)\b(line|item|bullet|heading|paragraph)\b|_", beside["line"])
+        # Otherwise, as in "call Dana after lunch", the words name a line only if they are the whole of it.
         found = [line for line in lines if asked and asked <= stems(line.text)]
+        found = [line for line in found if is_explicit or asked == stems(line.text)]
         if len(found) == 1:
             return Place(found[0], is_before=bool(beside["before"])), without(words, *beside.span())
-        if re.search(r"(?i)\b(line|item|bullet|heading|paragraph)\b|_", beside["line"]):
+        if is_explicit:
             raise ToolError(f"It is not clear which line of {target.note.path} that means: quote a few words of it.")
     return Place(is_end=bool(edge) or request.verb == "append"), words
 

@@ -13,7 +13,8 @@ Action = Literal["create", "add", "change", "rewrite", "remove", "tick", "untick
 LONGEST_ORDER_CHARACTERS = 600  # of the words around the verb; dictated text may be of any length
 
 _VERBS: dict[Action, str] = {
-    "create": "create|draft|compose|start|make|save|store|keep|turn|generate|new|summari[sz]e|compare|combine|merge|compile",
+    "create": "create|draft|compose|start|make|save|store|keep|turn|generate|new"
+    "|summari[sz]e|compare|combine|merge|compile",
     "add": "add|append|prepend|put|insert|jot|write|note|record|log|capture|include|stick|pop|mention|tag|link|remind",
     "change": "change|update|edit|fix|correct|replace|swap|set|amend|modify|adjust|alter|switch|give|rate|bump|double"
     "|halve|increase|decrease|raise|lower|reduce|postpone|push|reschedule",
@@ -53,10 +54,7 @@ _ONLY_INTO_A_NOTE = ("summarise", "summarize", "compare", "combine", "merge", "c
 _PLAIN_VERBS = ("add", "append", "insert", "change", "replace", "set", "fix", "update", "remove", "delete")
 _ADDS = re.compile(r"(?i)\b(with the (fact|news|line|note|following)|to (include|mention|note|add)|by adding)\b")
 _DONE = re.compile(r"\b(done|complete|completed|finished|off)\b", re.IGNORECASE)
-_NOT_ONLY_INTO_A_NOTE = ("summarise", "summarize", "compare", "combine", "merge", "compile")
-_PLAIN_VERBS = ("add", "append", "insert", "change", "replace", "set", "fix", "update", "remove", "delete")
-_ADDS = re.compile(r"(?i)\b(with the (fact|news|line|note|following)|to (include|mention|note|add)|by adding)\b")
-_DONE = re.compile(r"\b(not (yet )?(done|complete|finished)|undone|incomplete|unfinished|as open)\b", re.I)
+_NOT_DONE = re.compile(r"\b(not (yet )?(done|complete|finished)|undone|incomplete|unfinished|as open)\b", re.I)
 
 
 @dataclass(frozen=True, slots=True)

@@ -46,6 +46,8 @@ def destination(job: Job, request: Request) -> Mention | None:
     """The note that something is to be added to."""
     found = named_notes(job, request.wording)
     offset = len(request.wording) - len(request.rest)
+    if request.describes_first:  # in "summarise Roof and save it", Roof is only read
+        found = [it for it in found if it.start >= offset]
     places = [it for it in found if it.ends_phrase and (it.preposition in _INTO or _follows_a_part(request, it))]
     if not places:  # "Tag Roof with #house", "Shopping list: add eggs"
         is_object = request.verb in ("tag", "link")
