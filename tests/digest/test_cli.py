@@ -14,7 +14,7 @@ from tests.support import llama_server
 from tests.support.scripted_server import calls, fails
 from tests.support.smollm import gguf_path
 
-SCHEMA = json.loads((Path(__file__).parents[2] / "schemas/ask.schema.json").read_text())
+SCHEMA = json.loads((Path(__file__).parents[2] / "schemas/ask.schema.json").read_text(encoding="utf-8"))
 MOORING = "Where is the dinghy moored?"
 
 
@@ -56,23 +56,23 @@ def test_chats_are_private_resume_exactly_and_refuse_a_newer_format(digest, serv
     assert server.posts[2].body["messages"][:4] == server.posts[1].body["messages"]
     saved = latest_chat(vault)
     assert vault not in saved.parents
-    assert stat.S_IMODE(saved.stat().st_mode) == 0o600
+    assert sys.platform == "win32" or stat.S_IMODE(saved.stat().st_mode) == 0o600
     for text, complaint in (('{"format_version": 99}', "newer digest"), ('{"format_v', "damaged")):
-        saved.write_text(text)
+        saved.write_text(text, encoding="utf-8")
         assert complaint in digest("ask", "Why?", "--continue", *flags).stderr
 
 
 def test_a_turn_that_writes_and_then_fails_is_saved(digest, serve, vault):
     server = serve([calls(("WriteFile", {"path": "New.md", "content": "x"})), fails(400, "no")])
     assert digest("ask", "Hello", "-p", vault, "--base-url", server.url).returncode == 1
-    assert "Created New.md" in latest_chat(vault).read_text()
+    assert "Created New.md" in latest_chat(vault).read_text(encoding="utf-8")
 
 
 def test_save_writes_a_new_note_and_never_overwrites(digest, serve, vault):
     done = digest(vault, "--base-url", serve(["Here [1]."]).url, stdin=f"{MOORING}\n/save Talk\n/save Boat\n")
     assert (
         (vault / "Talk.md")
-        .read_text()
+        .read_text(encoding="utf-8")
         .startswith(f"---\ndigest-chat: true\n---\n## {MOORING}\n\nHere [1].\n\n- [1] [[Boat]], lines")
     )
     assert "already exists" in done.stderr
@@ -83,17 +83,17 @@ def test_a_script_changes_a_note_only_with_allow_write(digest, serve, vault):
         server = serve([calls(("WriteFile", {"path": "Glossary.md", "content": "More.", "mode": "append"})), "Done."])
         done = digest("ask", "Add more", "-p", vault, "--base-url", server.url, *flags)
         assert "+More." in done.stderr
-        assert (vault / "Glossary.md").read_text().endswith("More.\n") == bool(flags)
+        assert (vault / "Glossary.md").read_text(encoding="utf-8").endswith("More.\n") == bool(flags)
 
 
 def test_the_debug_log_has_each_step_and_no_key(digest, serve, vault):
     server = serve([calls(("VaultSearch", {"query": "beans"})), "Done."])
     digest("ask", MOORING, "-p", vault, DEBUG="1", OPENAI_BASE_URL=server.url, OPENAI_API_KEY="sk-secret")
     [log] = private_folder("logs", vault).iterdir()
-    steps = [json.loads(line) for line in log.read_text().splitlines()]
+    steps = [json.loads(line) for line in log.read_text(encoding="utf-8").splitlines()]
     assert [step["step"] for step in steps] == ["prefetch", "request", "reply", "tool", "request", "reply"]
     assert "cached_tokens" in steps[2]["reply"]["usage"]
-    assert "sk-secret" not in log.read_text()
+    assert "sk-secret" not in log.read_text(encoding="utf-8")
 
 
 def test_with_no_index_the_chat_starts_before_catalysts_finish_and_keeps_its_key(digest, serve, make_vault, notes):
@@ -110,7 +110,7 @@ def test_with_no_index_the_chat_starts_before_catalysts_finish_and_keeps_its_key
 
 def test_a_stale_index_is_refreshed_between_turns(digest, serve, vault):
     def add_note(_):
-        (vault / "Kiln.md").write_text("The kiln fires at 1240 degrees.")
+        (vault / "Kiln.md").write_text("The kiln fires at 1240 degrees.", encoding="utf-8")
         return "Hello."
 
     server = serve([add_note, "Hot."])

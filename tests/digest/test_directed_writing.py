@@ -67,6 +67,11 @@ BY_CODE = [
     ("Remove the Decisions section from Roof", ROOF, ["-## Decisions", "-- Keep the old ridge tiles"]),
     ("Remove bread from Shopping list and add rice under Food", SHOP, ["-- bread", "+- rice"]),
     ("Check off warning the neighbours", ROOF, ["-- [ ] Warn the neighbours", "+- [x] Warn the neighbours"]),
+    ("Add a task: drive to Lisbon", TODAY, ["+- [ ] drive to Lisbon"]),
+    ('Add a heading "Costs" to Lisbon', TRIP, ["+## Costs"]),
+    ("Update [[Lisbon]] with the fact that it is booked", TRIP, ["+it is booked"]),
+    ("Add a property cook: Ines to Dal", "Recipes/Dal.md", ["+---", "+cook: Ines", "+---"]),
+    ("Delete the last line of [[Lisbon]]", TRIP, ["-Tram 28 is best early in the morning."]),
     ("Create a note called Bees in Projects: They swarm in May.", "Projects/Bees.md", ["+They swarm in May."]),
 ]
 
@@ -84,6 +89,7 @@ def test_what_the_user_spells_out_needs_no_model(order, vault, prompt, path, lin
         ("Delete the Roof note", "does not delete"),
         ("Rename [[Roof]] to Attic", "does not delete"),
         ("Change the dentist appointment in Roof to five", "not clear which part"),
+        ("Remove the dentist appointment in June from Lisbon", "not clear which part"),
         ('Change "tin" to "zinc" in Dal', "does not have"),
         ("Create a note called Shopping list", "already exists"),
         ("Draft a note from [[Roof]] and [[Cellar]]", "no note called Cellar"),
@@ -95,6 +101,21 @@ def test_a_refusal_says_that_nothing_was_written_and_why(order, prompt, reason):
     assert order(prompt) == {}
     assert order.said.startswith("Nothing was written.")
     assert reason in order.said
+
+
+def test_an_addition_goes_where_it_is_asked_for_or_where_the_model_says_it_belongs(order, vault):
+    order("Add butter after bread in Shopping list", "Add eggs to my shopping list", replies=[{"section": "Food"}])
+    assert "- bread\n- butter\n- lentils\n- oat milk\n- eggs\n\n" in (vault / SHOP).read_text(encoding="utf-8")
+
+
+def test_a_note_that_is_only_to_be_read_is_not_written_to(order):
+    changes = order("Summarise [[Lisbon]] and save it as Trip", replies=[{"content": "Four nights in June."}])
+    assert list(changes) == ["Trip.md"]
+
+
+def test_a_models_words_start_todays_note_only_as_a_draft(order, vault):
+    order("Add a haiku to today's note", replies=[{"content": "Rain on the slates."}], consent=None)
+    assert is_draft((vault / TODAY).read_text(encoding="utf-8"))
 
 
 def test_an_existing_note_needs_consent(order):

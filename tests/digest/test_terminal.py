@@ -10,6 +10,7 @@ import pytest
 from digest.core.private_files import private_folder
 from digest.terminal.live import split_finished_blocks
 from tests.support.scripted_server import calls, delta, says, stream
+from tests.support.systems import needs_pty
 
 # Makes the pseudo-terminal the controlling one, so that Ctrl-C is a signal as it is for a user.
 LAUNCH = "import fcntl, termios; fcntl.ioctl(0, termios.TIOCSCTTY); from digest.cli import main; main()"
@@ -43,6 +44,7 @@ class Terminal:
         os.write(self.keyboard, keys.encode())
 
 
+@needs_pty
 def test_a_whole_chat_at_a_terminal(serve, vault):
     release = threading.Event()
     append = ("WriteFile", {"path": "Glossary.md", "content": "More.", "mode": "append"})

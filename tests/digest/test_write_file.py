@@ -2,7 +2,6 @@
 
 import os
 import stat
-import sys
 
 import pytest
 
@@ -11,6 +10,7 @@ from digest import Notice, ToolFinished
 from digest.core.writing import disk
 from enzyme import adopted, is_draft
 from tests.support.scripted_server import calls
+from tests.support.systems import needs_symlinks
 
 MARKED_UP = "# Plan\n\nSee [[Boat|the boat]] and [tides](https://example.com). %%my doubt%%\n\n| a |\n|---|\n| 1 |\n"
 
@@ -155,7 +155,7 @@ def test_a_create_that_dies_before_its_end_leaves_no_empty_note(write, vault, mo
     assert notes_in(vault) == before
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="making a symbolic link needs a privilege there")
+@needs_symlinks
 def test_no_write_leaves_the_vault_or_enters_what_is_hidden(chat, vault, tmp_path_factory):
     outside = tmp_path_factory.mktemp("outside")
     (outside / "Note.md").write_bytes(b"Theirs.")
