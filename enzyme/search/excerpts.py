@@ -33,7 +33,6 @@ class Pick:
     last: int
     shown: Shown
     also_in: list[str] = field(default_factory=list)  # the other ranked notes that have the same words
-    byte_limit: int | None = None
 
     def fields(self, tables: Tables) -> ExcerptFields:
         """To build an `Excerpt`, or anything that extends one."""
@@ -72,7 +71,7 @@ def packed(
             cost -= candidate.shown.size - plain.shown.size
             pick = _merged([plain, *neighbours])
         if cost > room and not picks and room > path_bytes:
-            return [replace(pick, shown=pick.shown.cut_to(room - path_bytes), byte_limit=room - path_bytes)], True
+            return [replace(pick, shown=pick.shown.cut_to(room - path_bytes))], True
         if cost > room:
             if (misses := misses + 1) > _MISSES_ALLOWED:
                 break
