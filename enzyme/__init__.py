@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from enzyme.vault.daily import DailyNote
     from enzyme.vault.drafts import adopted, as_draft, is_draft
     from enzyme.vault.live import Vault
-    from enzyme.vault.policy import fold
+    from enzyme.vault.location import fold
     from enzyme.vault.source import comment_spans, property_lines, replace_body, split_source
 
 __all__ = [
@@ -86,7 +86,7 @@ _HOMES = {
     "vault.drafts": "adopted as_draft is_draft",
     "vault.source": "comment_spans property_lines replace_body split_source",
     "vault.live": "Vault",
-    "vault.policy": "fold",
+    "vault.location": "fold",
 }
 
 

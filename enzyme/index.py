@@ -3,8 +3,10 @@
 import os
 from collections.abc import Iterable, Sequence
 from datetime import date
-from itertools import islice
+from itertools import compress, islice
 from pathlib import Path
+
+import numpy as np
 
 from enzyme.artifact.tables import CREATED
 from enzyme.errors import EnzymeError
@@ -26,9 +28,20 @@ class Index(Questions):
     """A read-only snapshot. Inside a vault, every answer obeys the vault's exclusion rules as they are now."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self.snapshot = snapshot  # for enzyme's own use
+        self.snapshot = snapshot
         self.path, self.vault = snapshot.path, snapshot.vault
         self.files = snapshot.files  # None for an index that has left its vault
+
+    @property
+    def snapshot(self) -> Snapshot:
+        """For enzyme's own use. A file that was written over in place no longer holds the snapshot, so it is reopened."""
+        if self._snapshot.tables.container.is_overwritten():
+            self._snapshot = self._snapshot.latest()
+        return self._snapshot
+
+    @snapshot.setter
+    def snapshot(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
 
     @classmethod
     def open(
@@ -105,12 +118,15 @@ class Index(Questions):
         if not (self.files and self.files.has_rules):
             return set()
         tables, visibility = self.snapshot.tables, self.snapshot.visibility
-        notes = {note for row in islice(self.snapshot.entities(), limit) for note in tables.notes_about(row).tolist()}
-        return {tables.note_path.text(note) for note in notes if visibility.shows(note)}
+        about = np.zeros(len(tables.note_hash), bool)
+        for entity in islice(self.snapshot.entities(), limit):
+            about[tables.notes_about(entity)] = True
+        return {tables.note_path.text(note) for note in np.flatnonzero(visibility.shown(about)).tolist()}
 
     def note_names(self) -> list[str]:
-        visibility, paths = self.snapshot.visibility, self.snapshot.tables.note_path.texts()
-        return [note_name(path) for note, path in enumerate(paths) if visibility.shows(note)]
+        paths = self.snapshot.tables.note_path.texts()
+        shown = self.snapshot.visibility.shows_each(np.arange(len(paths)))
+        return [note_name(path) for path in compress(paths, shown.tolist())]
 
     def warm(self) -> None:
         """Load what the first question would otherwise wait for."""
@@ -123,10 +139,10 @@ class Index(Questions):
 
     def is_stale(self) -> bool:
         """Whether a refresh would change it."""
+        from enzyme.artifact.freshness import is_stale
         from enzyme.vault.scan import Scan
 
-        policy = self.snapshot.visibility.policy
-        return policy is not None and Scan(policy).fingerprint() != self.snapshot.tables.container.header.inputs
+        return self.files is not None and is_stale(self.snapshot.tables.container, Scan(self.files.policy))
 
     def _row(self, name: str) -> int:
         note = self.snapshot.find(name)

@@ -20,6 +20,9 @@ def no_user_settings(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith(("OPENAI_", "ENZYME_")) or name == "DEBUG"]:
             patch.delenv(name)
+        # Nor does a test download any model but the English embedder.
+        patch.setenv("ENZYME_RERANKER", "none")
+        patch.setattr("enzyme.models.embedder.source.MULTILINGUAL_FROM_SHARE", 2)
         _point_user_folders(patch, home)
         yield
 

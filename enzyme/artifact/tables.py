@@ -127,6 +127,11 @@ class Tables:
         return np.asarray(self.vector_key[self.passage_vector])
 
     @cached_property
+    def vector_copies(self) -> Array:
+        """How many passages have each vector's text."""
+        return np.bincount(self.passage_vector)
+
+    @cached_property
     def catalysts(self) -> list[tuple[int, str]]:
         """Each catalyst's set and text."""
         catalysts = [(row, text) for row, it in enumerate(self.catalyst_sets) for text in it.questions]

@@ -42,9 +42,10 @@ build_options = combined(
 
 @click.command()
 @build_options
-def init(**options: Any) -> None:
+@click.option("--keep-rules", is_flag=True, help="Keep the last rules of a settings file that has vanished or emptied.")
+def init(keep_rules: bool, **options: Any) -> None:
     """Compile a vault. An existing index keeps its catalysts."""
-    raise SystemExit(_build(may_download_embedder=True, **options))
+    raise SystemExit(_build(may_download_embedder=True, accept_lost_rules=not keep_rules, **options))
 
 
 @click.command()

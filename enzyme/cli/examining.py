@@ -1,14 +1,18 @@
 """Commands that show what the compiler makes of a vault."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import click
 
+from enzyme.cli.progress import type_counts
 from enzyme.console.options import index_place, json_option, source_options, vault_option
 from enzyme.console.program import one_line, print_json, say
 
-_LISTED = 20
+_LISTED = 20  # of each kind of trouble
+_NAME_WIDTH = 10
+_VAULT_STATES = {True: "changed since; run `enzyme refresh`", False: "up to date", None: "none"}
 
 
 @click.command()
@@ -21,27 +25,8 @@ def status(vault: Path | None, index_file: Path | None, as_json: bool) -> None:
     found = status_of(index_place(vault, index_file))
     if as_json:
         return print_json(found)
-    missing = f"; {found['catalysts_due']} entities wait for `enzyme refresh` with a model" * bool(
-        found["catalysts_due"]
-    )
-    rows = {
-        "Index": "{index} ({megabytes:.2f} MB, format {format_version}), built {built}",
-        "Notes": "{notes:,}, in {passages:,} passages, with {entities:,} entities",
-        "Catalysts": "{catalysts:,}" + " by {models}" * bool(found["catalyst_models"]) + missing,
-        "Embedder": "{embedder[name]}" + ", on an endpoint" * (found["embedder"]["kind"] == "endpoint"),
-        "Vault": {True: "changed since; run `enzyme refresh`", False: "up to date", None: "none"}[found["stale"]],
-    }
-    extra = {"megabytes": found["size_bytes"] / 1e6, "models": ", ".join(found["catalyst_models"])}
-    for name, row in rows.items():
-        click.echo(f"{name:<10} {one_line(row.format(**found, **extra))}")
-    for kind in ("skipped", "unreadable", "problems"):
-        for entry in found[kind][:_LISTED]:
-            place = entry["file_path"] + (f":{entry['line']}" if "line" in entry else "")
-            click.echo(f"{kind.removesuffix('s').capitalize():<10} {one_line(f'''{place}: {entry['reason']}''')}")
-        if len(found[kind]) > _LISTED:
-            click.echo(f"{'':<10} and {len(found[kind]) - _LISTED:,} more; see `enzyme check`")
-    for warning in found["warnings"]:
-        click.echo(f"{'Warning':<10} {one_line(warning)}")
+    for name, row in _status_rows(found):
+        click.echo(f"{name:<{_NAME_WIDTH}} {one_line(row)}")
     return None
 
 
@@ -78,8 +63,33 @@ def check(vault: Path | None, as_json: bool) -> None:
         print_json({"problems": [fault._asdict() for fault in faults]})
     else:
         click.echo("".join(one_line(f"{it.file_path}:{it.line}: {it.message}") + "\n" for it in faults), nl=False)
-        say(f"{len(faults):,} problem{'s' * (len(faults) != 1)}.")
+        say(f"{len(faults):,} {'problem' if len(faults) == 1 else 'problems'}.")
     raise SystemExit(1 if faults else 0)
+
+
+def _status_rows(found: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    size = f"{found['size_bytes'] / 1e6:.2f} MB"
+    yield "Index", f"{found['index']} ({size}, format {found['format_version']}), built {found['built']}"
+    yield "Notes", f"{found['notes']:,}, in {found['passages']:,} passages, with {found['entities']:,} entities"
+    catalysts = f"{found['catalysts']:,}"
+    if found["catalyst_models"]:
+        catalysts += f" by {', '.join(found['catalyst_models'])}"
+    if found["catalysts_due"]:
+        catalysts += f"; {found['catalysts_due']} entities wait for `enzyme refresh` with a model"
+    yield "Catalysts", catalysts
+    embedder = found["embedder"]
+    yield "Embedder", f"{embedder['name']}, on an endpoint" if embedder["kind"] == "endpoint" else embedder["name"]
+    yield "Vault", _VAULT_STATES[found["stale"]]
+    if found["unread_types"]:
+        yield "Not read", type_counts(found["unread_types"])
+    for field, name in (("skipped", "Skipped"), ("unreadable", "Unreadable"), ("problems", "Problem")):
+        for entry in found[field][:_LISTED]:
+            line = f":{entry['line']}" if "line" in entry else ""
+            yield name, f"{entry['file_path']}{line}: {entry['reason']}"
+        if len(found[field]) > _LISTED:
+            yield "", f"and {len(found[field]) - _LISTED:,} more; see `enzyme check`"
+    for warning in found["warnings"]:
+        yield "Warning", warning
 
 
 def _show_note(note: dict[str, Any], with_passages: bool) -> None:

@@ -11,7 +11,9 @@ from enzyme.console.program import print_json, say
 if TYPE_CHECKING:
     from enzyme.compiler.job import Outcome
 
-_BAR_WIDTH = 24
+_BAR_WIDTH = 24  # characters
+_BAR_SECONDS, _LOG_SECONDS = 0.1, 10  # between updates
+_TYPES_NAMED = 8
 
 
 class ProgressLine:
@@ -23,9 +25,10 @@ class ProgressLine:
 
     def __call__(self, stage: str, done: int, total: int) -> None:
         now = time.monotonic()
-        if self._quiet or (stage == self._stage and now < self._next_time and not (self._is_live and done == total)):
+        is_due = stage != self._stage or now >= self._next_time or (self._is_live and done == total)
+        if self._quiet or not is_due:
             return
-        self._stage, self._next_time = stage, now + (0.1 if self._is_live else 10)
+        self._stage, self._next_time = stage, now + (_BAR_SECONDS if self._is_live else _LOG_SECONDS)
         count = f" {done:,}/{total:,}" if total else ""
         if self._is_live:
             bar = " " + ("━" * (_BAR_WIDTH * done // total)).ljust(_BAR_WIDTH, "╌") if total else ""
@@ -50,10 +53,20 @@ def report(outcome: "Outcome", quiet: bool, as_json: bool) -> None:
         print_json(outcome)
     elif not quiet:
         click.echo(_summary(outcome))
+        if outcome.optional_types:
+            say(f"Also read: {type_counts(outcome.optional_types)}.")
+        if outcome.unread_types:
+            say(f"Not read: {type_counts(outcome.unread_types)}.")
     for remark in () if quiet else outcome.remarks:
         say(remark)
     if outcome.catalyst_error:
         say(f"Error: the index is published, but writing catalysts failed. {outcome.catalyst_error}")
+
+
+def type_counts(counts: dict[str, int]) -> str:
+    named = [f"{count:,} {suffix}" for suffix, count in list(counts.items())[:_TYPES_NAMED]]
+    others = sum(list(counts.values())[_TYPES_NAMED:])
+    return ", ".join([*named, f"{others:,} of other types"] if others else named)
 
 
 def _summary(outcome: "Outcome") -> str:
@@ -68,4 +81,4 @@ def _summary(outcome: "Outcome") -> str:
         "skipped (see `enzyme status`)": outcome.skipped,
     }
     done = ", ".join(f"{count:,} {name}" for name, count in work.items() if count)
-    return f"Compiled {holds} in {outcome.seconds:.1f} s{': ' * bool(done)}{done}."
+    return f"Compiled {holds} in {outcome.seconds:.1f} s" + (f": {done}." if done else ".")

@@ -12,7 +12,7 @@ from enzyme.compiler.entities import Steering, add_entities
 
 
 def derive(tables: Tables, file_days: Array, vectors_for: Callable[[Array], Vectors], steering: Steering) -> None:
-    """`file_days` has a row for each note; it dates those that state no date of their own."""
+    """`file_days` has when each note's file was made and changed; it dates those that state no date of their own."""
     stated = tables.note_stated_days
     tables.note_days = np.where(stated > 0, stated, file_days)
     # A note that states only when it last changed was not made after that, whatever its file says.

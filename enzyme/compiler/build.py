@@ -1,26 +1,32 @@
-"""`enzyme init` and `enzyme refresh`. When nothing has changed, this module is all of the compiler that loads."""
+"""`enzyme init` and `enzyme refresh`: a vault goes in, and its published index comes out.
+
+When nothing has changed, none of the compiler's heavy modules loads.
+"""
 
 import os
 import time
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from enzyme.artifact.container import Container, Damaged
+from enzyme.artifact.container import Container, Damaged, NotAnIndex
+from enzyme.artifact.freshness import is_stale
 from enzyme.artifact.records import Report
 from enzyme.compiler import workspace
-from enzyme.compiler.fingerprints import guide_fingerprint, recipe_fingerprint
+from enzyme.compiler.absent import Absentees
+from enzyme.compiler.exclusions import ExclusionLog, refuse_unknown_loss
 from enzyme.compiler.job import Job, Outcome, Progress
 from enzyme.errors import EnzymeError
 from enzyme.models.embedder.source import Request, find_source
 from enzyme.system import write_atomically
+from enzyme.vault.files import optional_type
 from enzyme.vault.location import find_vault, index_path, link_consent
 from enzyme.vault.policy import Policy
 from enzyme.vault.scan import Scan
+from enzyme.vault.settings import CONFIG, GUIDE, read_guide
 
 if TYPE_CHECKING:
     from enzyme.models.chat import ModelChoice
-
-MAX_GUIDE_CHARACTERS = 2000
 
 
 def compile_vault(
@@ -35,12 +41,14 @@ def compile_vault(
     guide: str | os.PathLike[str] | None = None,
     full: bool = False,
     follow_links: bool | None = None,
+    accept_lost_rules: bool = False,
     may_ask: bool = False,
     may_download_embedder: bool = True,
     progress: Progress = lambda stage, done, total: None,
 ) -> Outcome:
     """Bring the vault's index up to date, doing only the new work.
 
+    A file of rules that has vanished or emptied keeps its last rules, unless `accept_lost_rules` is set.
     If the catalyst model fails, the index is still published, and the outcome's `catalyst_error` says why.
     """
     started = time.monotonic()
@@ -52,21 +60,21 @@ def compile_vault(
     if follow_links is not None:
         _remember_consent(link_consent(root), follow_links)
 
-    scan = Scan(Policy.load(root))
-    if full or not _is_current(job, scan):
-        from enzyme.compiler.update import update_index
+    index = _publish_notes(job, Scan(Policy.load(root, accept_loss=accept_lost_rules)), accept_lost_rules)
+    if outcome.changed and may_download_embedder:
+        from enzyme.models.reranker import fetch_default_reranker
 
-        update_index(job, scan)
-    scan.save_stats()
+        fetch_default_reranker()
 
-    if choice and (full or Container(index_path(root)).header.catalysts_due):
+    if choice and (full or index.header.catalysts_due):
         if choice.named or choice.ready or may_ask:
             from enzyme.compiler.catalysts.write import add_catalysts
 
             add_catalysts(job, choice, may_ask)
+            index = Container(index.path)
         else:
             outcome.remarks.append("No model is named or on disk, so no catalysts were written. Pass --model for them.")
-    count_into(outcome, Container(index_path(root)))
+    count_into(outcome, index)
     outcome.seconds = round(time.monotonic() - started, 2)
     return outcome
 
@@ -77,6 +85,64 @@ def count_into(outcome: Outcome, index: Container) -> None:
     outcome.entities, outcome.catalysts = counts["entities"], counts["catalysts"]
     outcome.catalysts_due = index.header.catalysts_due
     outcome.skipped = len(index.unpack(index.section("report"), Report).skipped)
+
+
+def _publish_notes(job: Job, scan: Scan, accepts_loss: bool) -> Container:
+    """Everything but new catalysts. Returns the published index."""
+    _refuse_empty(job, scan)
+    index, policy = _open(job.vault), scan.policy
+    if index and not accepts_loss:
+        refuse_unknown_loss(policy, index.header)
+    if index is None:
+        workspace.prepare(job.vault)
+    policy.files.remember(policy.file_types)
+    job.outcome.warnings += [f"{file}: {message}" for file, message in scan.losses()]
+    if index and not job.full and _is_current(job, scan, index):
+        ExclusionLog(scan).update()
+        Absentees(job.vault).save()  # drops those that have been away too long
+    else:
+        from enzyme.compiler.update import update_index
+
+        index = None  # on Windows it is a copy in memory
+        update_index(job, scan)
+    scan.hashes.save()
+    job.outcome.unread_types = dict(scan.unread_types.most_common())
+    if job.outcome.changed and policy.file_types:
+        job.outcome.optional_types = dict(Counter(f".{kind}" for kind in map(optional_type, scan.files) if kind))
+    if turned_off := sorted({kind for kind in map(optional_type, scan.unread_types) if kind}):
+        listed = ", ".join(f'"{kind}"' for kind in (*policy.file_types, *turned_off))
+        job.outcome.remarks.append(f"To read more types of file, set file_types = [{listed}] in {CONFIG}.")
+    return index or Container(index_path(job.vault))
+
+
+def _open(vault: Path) -> Container | None:
+    try:
+        return Container(index_path(vault)) if index_path(vault).exists() else None
+    except (Damaged, NotAnIndex):
+        return None
+
+
+def _is_current(job: Job, scan: Scan, index: Container) -> bool:
+    if workspace.has_unfinished(job.vault) or is_stale(index, scan):
+        return False
+    try:
+        index.check_sections()
+    except Damaged:
+        return False
+    request, recorded = job.embedder_request, index.header.embedder
+    return not request.name or find_source(request, recorded).identity.makes_same_vectors(recorded)
+
+
+def _refuse_empty(job: Job, scan: Scan) -> None:
+    if scan.files or scan.excluded or scan.unreadable:
+        return
+    if index_path(job.vault).exists():
+        raise EnzymeError(
+            f"{job.vault} has no notes now, so its index is left as it was. "
+            "Mount the drive; or, if they are really gone, delete .enzyme/index.enzyme."
+        )
+    reason = "".join(f" ({path} is {why})" for path, why in list(scan.skipped.items())[:1])
+    raise EnzymeError(f"{job.vault} has no notes to index{reason}. Name a folder of Markdown files.")
 
 
 def _choose(model: str | None, base_url: str | None, api_key_env: str | None) -> "ModelChoice":
@@ -93,33 +159,10 @@ def _remember_consent(marker: Path, is_given: bool) -> None:
         marker.unlink(missing_ok=True)
 
 
-def _is_current(job: Job, scan: Scan) -> bool:
-    if not index_path(job.vault).exists() or workspace.has_unfinished(job.vault):
-        return False
-    try:
-        index = Container(index_path(job.vault))
-        header = index.header
-        now = (scan.fingerprint(), recipe_fingerprint(scan.policy.settings), guide_fingerprint(job.guide))
-        if (header.inputs, header.recipe, header.guide) != now:
-            return False
-        index.check_sections()
-    except Damaged:
-        return False
-    request = job.embedder_request
-    return not request.name or find_source(request, header.embedder).identity.makes_same_vectors(header.embedder)
-
-
 def _guide(vault: Path, given: str | os.PathLike[str] | None) -> str:
     """A guide that is given is kept in the vault, so that later runs follow it too."""
-    kept = vault / workspace.GUIDE
-    if given is None and (kept.is_symlink() or not kept.is_file()):  # a link could send any file to the model
-        return ""
-    file = Path(given or kept)
-    with file.open(encoding="utf-8-sig", errors="replace") as stream:
-        text = stream.read(MAX_GUIDE_CHARACTERS + 1)
-    if len(text) > MAX_GUIDE_CHARACTERS:
-        raise EnzymeError(f"{file} is longer than {MAX_GUIDE_CHARACTERS:,} characters. Shorten the guide.")
+    text = read_guide(vault, Path(given) if given else None)
     if given:
         workspace.prepare(vault)
-        write_atomically(kept, [text.encode()], 0o666)
-    return text.strip()
+        write_atomically(vault / GUIDE, [text.encode()], 0o666)
+    return text

@@ -14,10 +14,13 @@ from enzyme.compiler import workspace
 from enzyme.compiler.job import Job
 from enzyme.models.embedder.base import Embedder, unit
 from enzyme.models.embedder.load import embedder_for, load_embedder
-from enzyme.models.embedder.source import find_source
+from enzyme.models.embedder.source import Source, find_source, first_source
 
 CHECKPOINT_SECONDS = 0.5
 _ROWS_AT_ONCE = 2048
+_MEAN_SAMPLE = 4096  # passages
+_FULL_FOCUS = 255
+_LEAST_SQUARED_LENGTH = 1e-6
 
 
 class Embedding:
@@ -25,16 +28,26 @@ class Embedding:
 
     def __init__(self, job: Job, old: Header | None) -> None:
         self._job = job
-        self.is_new = False
+        self.is_new = old is None  # whether the old vectors are of no use
         if old:
             self.identity, self.probe = old.embedder, old.probe
-        if not old or job.embedder_request.name or job.full:
-            source = find_source(job.embedder_request, old.embedder if old else None)
+        if old and (job.embedder_request.name or job.full):
+            source = find_source(job.embedder_request, old.embedder, afresh=job.full)
             self.embedder = load_embedder(source)
-            is_same = old and source.identity.makes_same_vectors(old.embedder)
-            self.is_new = not is_same or bool(source.url and not self.embedder.gives(self.probe))
-            if self.is_new:
-                self.identity, self.probe = source.identity, self.embedder.probe() if source.url else []
+            is_same = source.identity.makes_same_vectors(old.embedder)
+            if not is_same or (source.url and not self.embedder.gives(self.probe)):
+                self._adopt(source)
+
+    def choose_for(self, texts: dict[int, str]) -> None:
+        """A vault's first embedder depends on its languages, so it is chosen once the notes have been read."""
+        if "identity" not in vars(self):
+            source = first_source(self._job.embedder_request, list(texts.values()), self._job.outcome.remarks)
+            self.embedder = load_embedder(source)
+            self._adopt(source)
+
+    def _adopt(self, source: Source) -> None:
+        self.is_new, self.identity = True, source.identity
+        self.probe = self.embedder.probe() if source.url else []
 
     @cached_property
     def embedder(self) -> Embedder:
@@ -85,22 +98,33 @@ class Embedding:
 
 def add_note_vectors(tables: Tables) -> None:
     """A note's vector is the mean of its passages', in which long ones count more and repeated ones less."""
-    codes, starts = tables.vectors.codes, tables.note_start
-    sample = dequantise(codes[:4096])  # in hash order, so at random
-    tables.mean_vector = centre = sample.sum(axis=0) / max(1, len(sample))
-    copies = np.bincount(tables.passage_vector)[tables.passage_vector]
-    weights = np.sqrt(tables.passage_text.sizes + 1) / copies
-    weights = (weights / np.bincount(tables.passage_note, weights)[tables.passage_note]).astype(np.float32)
+    sample = dequantise(tables.vectors.codes[:_MEAN_SAMPLE])  # in hash order, so at random
+    tables.mean_vector = sample.sum(axis=0) / max(1, len(sample))
+    weights = np.sqrt(tables.passage_text.sizes + 1) / tables.vector_copies[tables.passage_vector]
+    note_totals = np.bincount(tables.passage_note, weights)
+    means = _weighted_means(tables, (weights / note_totals[tables.passage_note]).astype(np.float32))
+    tables.note_focus = _focus(means, tables.mean_vector)
+    tables.note_vectors = Vectors.of_codes(quantise(unit(means)))
 
+
+def _weighted_means(tables: Tables, weights: Array) -> Array:
+    """Notes with the same number of passages make a block that can be multiplied at once."""
+    codes = tables.vectors.codes
     means = np.zeros((len(tables.note_size), codes.shape[1]), np.float32)
-    for size in np.unique(tables.note_size).tolist():  # notes of one size make a block that can be multiplied at once
+    for size in np.unique(tables.note_size).tolist():
         alike = np.flatnonzero(tables.note_size == size)
-        for notes in np.array_split(alike, min(len(alike), 1 + len(alike) * size // _ROWS_AT_ONCE)):
-            passages = starts[notes, None] + np.arange(size)
+        blocks = min(len(alike), 1 + len(alike) * size // _ROWS_AT_ONCE)
+        for notes in np.array_split(alike, blocks):
+            passages = tables.note_start[notes, None] + np.arange(size)
             block = codes[tables.passage_vector[passages]].astype(np.float32)
             means[notes] = (np.einsum("np,npd->nd", weights[passages], block) - ZERO) / SCALE
-    # Seen from the vault's centre: the length of the mean, against the length of a typical passage.
+    return means
+
+
+def _focus(means: Array, centre: Array) -> Array:
+    """How far each note's mean is from the vault's centre, as a share of how far its passages are."""
+    # The squared distance of x from the centre is |x|² plus this, and each passage has |x| = 1.
     shift = centre @ centre - 2 * (means @ centre)
-    focus = (np.einsum("nd,nd->n", means, means) + shift) / np.maximum(1 + shift, 1e-6)
-    tables.note_focus = np.rint(255 * np.sqrt(focus.clip(0, 1))).astype(np.uint8)
-    tables.note_vectors = Vectors.of_codes(quantise(unit(means)))
+    of_mean = np.einsum("nd,nd->n", means, means) + shift
+    of_passages = np.maximum(1 + shift, _LEAST_SQUARED_LENGTH)
+    return np.asarray(np.rint(_FULL_FOCUS * np.sqrt((of_mean / of_passages).clip(0, 1))), np.uint8)

@@ -25,6 +25,8 @@ class Outcome:
     embedded: int = 0
     model_calls: int = 0
     skipped: int = 0
+    optional_types: dict[str, int] = field(default_factory=dict)  # how many files were read, by suffix; if it changed
+    unread_types: dict[str, int] = field(default_factory=dict)  # how many files were not, by suffix
     seconds: float = 0
     warnings: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)

@@ -1,34 +1,35 @@
-"""One publication of the searchable index: keep what has not changed, read and embed the rest."""
-
-from contextlib import suppress
+"""A scan and the old index go in, and a new index is published. Only changed notes are read and embedded."""
 
 import numpy as np
 
-from enzyme.artifact.container import Container, Damaged
-from enzyme.artifact.records import CatalystSet, Header, Report
+from enzyme.artifact.freshness import guide_fingerprint, recipe_fingerprint
+from enzyme.artifact.records import Header, Report
 from enzyme.artifact.tables import MODIFIED, Tables
-from enzyme.compiler import workspace
+from enzyme.compiler import history, workspace
+from enzyme.compiler.absent import Absentees
 from enzyme.compiler.assemble import derive
 from enzyme.compiler.catalysts.attach import attach_catalysts, known_codes
 from enzyme.compiler.catalysts.plan import due_entities
 from enzyme.compiler.embedding import Embedding
 from enzyme.compiler.entities import Steering
-from enzyme.compiler.fingerprints import guide_fingerprint, recipe_fingerprint
+from enzyme.compiler.exclusions import ExclusionLog
 from enzyme.compiler.job import Job
+from enzyme.compiler.previous import open_previous
 from enzyme.compiler.segment import Row, merge, segment_of
 from enzyme.errors import EnzymeError
 from enzyme.vault.location import index_path
 from enzyme.vault.note import Note
-from enzyme.vault.policy import Policy
+from enzyme.vault.policy import Policy, lineage
 from enzyme.vault.readers.dispatch import read_note
-from enzyme.vault.scan import Scan
+from enzyme.vault.scan import CLOSED_VAULT, Scan
 from enzyme.vault.settings import CONFIG
 
 _PASSAGES_PER_SEGMENT = 10_000  # bounds the memory that freshly read notes take
+_NOTES_NAMED = 3  # in a warning
+_OLD = 0  # the segment that is the old index
 
 
 def update_index(job: Job, scan: Scan) -> None:
-    _refuse_empty(job, scan)
     workspace.prepare(job.vault)
     waited = []
 
@@ -43,66 +44,94 @@ def update_index(job: Job, scan: Scan) -> None:
 class _Update:
     def __init__(self, job: Job, scan: Scan) -> None:
         self._job, self._scan = job, scan
-        self._saved = workspace.Unfinished(job.vault)
-        self._old, header, self._sets = _open_old(job)
-        self._sets += self._saved.catalysts()
+        self._saved, self._absent = workspace.Unfinished(job.vault), Absentees(job.vault)
+        self._old, header, self._sets = open_previous(job)
         self._embedding = Embedding(job, header)
         self._recipe = recipe_fingerprint(scan.policy.settings)
-        self._reusable = self._old if not self._embedding.is_new else None
+        self._reusable = None if self._embedding.is_new else self._old  # its vectors, that is
         self._trusts_old = bool(self._reusable and header and header.recipe == self._recipe and not job.full)
         self._segments = [self._old or segment_of([], {})]
-        self._rows: dict[str, tuple[Row, int]] = {}  # by path: where a note is, and its file's day
-        self._texts: dict[int, str] = {}
+        self._old_paths = self._segments[_OLD].note_path.texts()
+        self._rows: dict[str, Row] = {}  # by path
+        self._excluded_by_tag: list[str] = []
+        self._texts: dict[int, str] = {}  # what fresh passages are embedded as, by key
         self._report = Report(dict(scan.skipped), {}, scan.unreadable, [], [])
 
     def publish(self) -> None:
-        job, scan, embedding = self._job, self._scan, self._embedding
-        old_paths = self._segments[0].note_path.texts()
-        self._read(self._keep_unchanged(old_paths))
-        self._keep_unreadable(old_paths)
-        if not self._rows and not self._old:
+        job, scan, old, absent = self._job, self._scan, self._old, self._absent
+        self._read(self._keep_unchanged())
+        self._keep_unreadable()
+        if not self._rows and not old:
             raise EnzymeError(f"No note in {job.vault} can be indexed: all are excluded or skipped. Check {CONFIG}.")
+        tables = self._assemble()
 
-        placed = [self._rows[path] for path in sorted(self._rows)]
-        tables = merge(self._segments, [row for row, _ in placed])
+        exclusions = ExclusionLog(scan)
+        self._announce_entering(exclusions)
+        if old:
+            history.note_absences(absent, old, tables, scan)
+        if exclusions.update(sorted(self._excluded_by_tag)):
+            absent.clear()
+        absent.save()  # before the index forgets them
+
+        tables.write(index_path(job.vault), self._header(tables))
+        history.note_returns(absent, tables, scan)
+        absent.save()
+        self._saved.discard()
+        workspace.Unfinished(job.vault, "*.vectors").discard()  # this run's own
+        job.outcome.changed, job.outcome.notes_removed = True, len(set(self._old_paths) - self._rows.keys())
+
+    def _assemble(self) -> Tables:
+        job, scan, embedding, paths = self._job, self._scan, self._embedding, sorted(self._rows)
+        days = np.array([self._file_days(path) for path in paths], np.int32).reshape(-1, 2)
+        tables = merge(self._segments, [self._rows[path] for path in paths])
         self._segments.clear()
-        settings, old_vectors = scan.policy.settings, None if job.full and not scan.unreadable else self._reusable
-        derive(
-            tables,
-            np.array([day for _, day in placed], np.int32)[:, None],
-            lambda keys: embedding.vectors_for(keys, self._texts, old_vectors, self._saved),
-            Steering(settings.pin, settings.skip, job.guide),
-        )
-        attach_catalysts(tables, self._sets, known_codes(self._reusable), embedding.codes)
+        days[:, 0] = history.earliest_days(tables, days[:, 0], self._old, self._absent)
+        embedding.choose_for(self._texts)
+        # Under --full, the old vectors are needed only for the notes that cannot be read now.
+        old_vectors = None if job.full and not scan.unreadable else self._reusable
+        steering = Steering(scan.policy.settings.pin, scan.policy.settings.skip, job.guide)
+        derive(tables, days, lambda keys: embedding.vectors_for(keys, self._texts, old_vectors, self._saved), steering)
+        sets = [*self._absent.sets, *self._sets, *self._saved.catalysts()]
+        attach_catalysts(tables, sets, known_codes(self._reusable), embedding.codes)
         tables.report = self._finish_report()
-        guide = guide_fingerprint(job.guide)
-        header = Header(
-            embedder=embedding.identity,
-            probe=embedding.probe,
+        return tables
+
+    def _header(self, tables: Tables) -> Header:
+        guide = guide_fingerprint(self._job.guide)
+        return Header(
+            embedder=self._embedding.identity,
+            probe=self._embedding.probe,
             recipe=self._recipe,
-            inputs=scan.fingerprint(),
-            policy=scan.policy.fingerprint,
+            inputs=self._scan.fingerprint(),
+            policy=self._scan.policy.fingerprint,
             guide=guide,
             catalysts_due=len(due_entities(tables, guide)),
             counts={},
         )
-        tables.write(index_path(job.vault), header)
-        self._saved.discard()
-        workspace.Unfinished(job.vault, "*.vectors").discard()  # this run's own
-        job.outcome.changed, job.outcome.notes_removed = True, len(set(old_paths) - self._rows.keys())
 
-    def _keep_unchanged(self, old_paths: list[str]) -> list[str]:
+    def _file_days(self, path: str) -> tuple[int, int]:
+        """When its file was made, and when it last changed."""
+        if file := self._scan.files.get(path):
+            return file.first_day, file.day
+        day = self._segments[_OLD].note_days.item(self._rows[path].note, MODIFIED)  # it is unreadable
+        return day, day
+
+    def _keep_unchanged(self) -> list[str]:
         """Returns the paths that have to be read."""
         if not self._old or not self._trusts_old:
             return sorted(self._scan.files)
         old, policy, report = self._old, self._scan.policy, self._old.report
         has_new_rules = old.container.header.policy != policy.fingerprint
-        known = {it: note for note, it in enumerate(zip(old_paths, old.note_hash.tolist(), strict=True))}
+        known = {it: note for note, it in enumerate(zip(self._old_paths, old.note_hash.tolist(), strict=True))}
         changed = []
         for path, file in sorted(self._scan.files.items()):
-            if (note := known.get((path, file.content_hash))) is not None:
-                if not has_new_rules or old.has_allowed_tags(note, self._scan.policy):
-                    self._rows[path] = (Row(0, note), file.day)
+            note = known.get((path, file.content_hash))
+            # An entry that was kept while its file was unreadable may come from an older recipe.
+            if note is not None and not _is_under(path, report.unreadable):
+                if not has_new_rules or old.has_allowed_tags(note, policy):
+                    self._rows[path] = Row(_OLD, note)
+                else:
+                    self._excluded_by_tag.append(path)
             elif report.skipped_hashes.get(path) == file.content_hash and path in report.skipped:
                 self._skip(path, report.skipped[path], file.content_hash)
             else:
@@ -122,69 +151,62 @@ class _Update:
             scan.files[path] = file._replace(content_hash=note.content_hash)  # it may have changed since the scan
             if note.skipped:
                 self._skip(path, note.skipped, note.content_hash)
-            elif scan.policy.allows_tags(note):
-                self._rows[path] = (Row(len(self._segments), len(notes)), file.day)
-                self._job.outcome.notes_read += 1
-                self._report.problems.extend((path, *problem) for problem in note.problems)
-                notes.append(note)
-                if (passages := passages + len(note.passages)) >= _PASSAGES_PER_SEGMENT:
-                    self._segments.append(segment_of(notes, self._texts))
-                    notes, passages = [], 0
+                continue
+            if not scan.policy.allows_tags(note):
+                self._excluded_by_tag.append(path)
+                continue
+            self._rows[path] = Row(len(self._segments), len(notes))
+            self._job.outcome.notes_read += 1
+            self._report.problems.extend((path, *problem) for problem in note.problems)
+            notes.append(note)
+            passages += len(note.passages)
+            if passages >= _PASSAGES_PER_SEGMENT:
+                self._segments.append(segment_of(notes, self._texts))
+                notes, passages = [], 0
         self._segments.append(segment_of(notes, self._texts))
 
-    def _keep_unreadable(self, old_paths: list[str]) -> None:
+    def _keep_unreadable(self) -> None:
         """Unreadable is not deleted: the old entry stays until the file can be read again."""
-        old, unreadable = self._old, self._scan.unreadable
-        for path, reason in unreadable.items():
-            if not old or path not in old.report.unreadable:
-                self._job.outcome.warnings.append(f"Cannot read {path} ({reason}); it stays as it was for now.")
-        folders = tuple(path for path in unreadable if path.endswith("/"))
-        for note, path in enumerate(old_paths if unreadable else ()):
-            if old and (path in unreadable or path.startswith(folders)) and self._scan.policy.allows(path):
+        old, unreadable, policy = self._old, self._scan.unreadable, self._scan.policy
+        fresh = [path for path in unreadable if not old or path not in old.report.unreadable]
+        warnings = [f"Cannot read {path} ({unreadable[path]}); it stays as it was for now." for path in fresh]
+        if len(warnings) > _NOTES_NAMED:
+            warnings[_NOTES_NAMED:] = [f"Cannot read {len(warnings) - _NOTES_NAMED:,} more; see `enzyme status`."]
+        self._job.outcome.warnings += warnings
+        if not old or not unreadable:
+            return
+        for note, path in enumerate(self._old_paths):
+            if _is_under(path, unreadable) and policy.allows(path):
                 if self._embedding.is_new:
                     raise EnzymeError(f"Cannot read {path}, so cannot embed it anew. Retry when it can be read.")
-                if old.has_allowed_tags(note, self._scan.policy):
-                    self._rows[path] = (Row(0, note), old.note_days[note, MODIFIED])
+                if old.has_allowed_tags(note, policy):
+                    self._rows[path] = Row(_OLD, note)
+
+    def _announce_entering(self, exclusions: ExclusionLog) -> None:
+        new = sorted(self._rows.keys() - set(self._old_paths))
+        skipped = self._old.report.skipped if self._old else {}
+        closed = tuple(folder for folder, reason in skipped.items() if reason == CLOSED_VAULT)
+        entering = sorted({*exclusions.were_excluded(new), *(path for path in new if path.startswith(closed))})
+        if entering:
+            named = ", ".join(entering[:_NOTES_NAMED])
+            more = f" and {len(entering) - _NOTES_NAMED:,} more" if len(entering) > _NOTES_NAMED else ""
+            self._job.outcome.warnings.append(f"Notes that were excluded are now indexed: {named}{more}.")
 
     def _skip(self, path: str, reason: str, content_hash: int) -> None:
         self._report.skipped[path], self._report.skipped_hashes[path] = reason, content_hash
 
     def _finish_report(self) -> Report:
-        scan, report = self._scan, self._report
-        report.warnings.extend(f"{file}: {message}" for file, message in scan.warnings())
-        already_said = self._old.report.warnings if self._old else []
-        self._job.outcome.warnings += [warning for warning in report.warnings if warning not in already_said]
-        kept = {path for path, (row, _) in self._rows.items() if row.segment == 0}
-        report.problems.extend(it for it in (self._old.report.problems if self._old else ()) if it[0] in kept)
+        report, before = self._report, self._old.report if self._old else Report({}, {}, {}, [], [])
+        report.warnings.extend(f"{file}: {message}" for file, message in self._scan.mistakes())
+        self._job.outcome.warnings += [warning for warning in report.warnings if warning not in before.warnings]
+        kept = {path for path, row in self._rows.items() if row.segment == _OLD}
+        report.problems.extend(problem for problem in before.problems if problem[0] in kept)
         report.problems.sort()
         return report._replace(
             skipped=dict(sorted(report.skipped.items())), skipped_hashes=dict(sorted(report.skipped_hashes.items()))
         )
 
 
-def _refuse_empty(job: Job, scan: Scan) -> None:
-    if scan.files or scan.excluded or scan.unreadable:
-        return
-    if index_path(job.vault).exists():
-        raise EnzymeError(
-            f"{job.vault} has no notes now, so its index is left as it was. "
-            "Mount the drive; or, if they are really gone, delete .enzyme/index.enzyme."
-        )
-    reason = "".join(f" ({path} is {why})" for path, why in list(scan.skipped.items())[:1])
-    raise EnzymeError(f"{job.vault} has no notes to index{reason}. Name a folder of Markdown files.")
-
-
-def _open_old(job: Job) -> tuple[Tables | None, Header | None, list[CatalystSet]]:
-    """The published index if it is sound; else what can be saved of its header and catalysts."""
-    path, header, sets = index_path(job.vault), None, []
-    if not path.exists():
-        return None, None, []
-    with suppress(Damaged):
-        remains = Tables(Container(path, may_be_cut=True))
-        header = remains.container.header
-        sets = list(remains.catalyst_sets)
-        tables = Tables(Container(path))
-        tables.check_columns()
-        return tables, header, sets
-    job.outcome.warnings.append(f"{path} was damaged, and has been rebuilt with {len(sets)} sets of catalysts saved.")
-    return None, header, sets
+def _is_under(path: str, places: dict[str, str]) -> bool:
+    """Whether it is one of these files, or in one of these folders, which end with a slash."""
+    return bool(places) and (path in places or any(f"{folder}/" in places for folder in lineage(path)))

@@ -11,11 +11,10 @@ import xxhash
 
 from enzyme.artifact.records import CatalystSet, decode
 from enzyme.errors import EnzymeError
-from enzyme.system import write_atomically
+from enzyme.system import remove_dead_drafts, write_atomically
 from enzyme.vault.location import HOME, cache_folder
 
 LOCK_WAIT_SECONDS = 1800
-GUIDE = f"{HOME}/guide.md"
 _GITIGNORE = b"*\n!.gitignore\n!config.toml\n!guide.md\n"
 
 Kind = Literal["vectors", "catalysts"]
@@ -47,6 +46,7 @@ def publishing(vault: Path, on_wait: Callable[[], None]) -> Iterator[None]:
     try:
         for draft in (vault / HOME).glob(".*.draft"):  # left by a killed run
             draft.unlink(missing_ok=True)
+        remove_dead_drafts(cache_folder(vault))
         yield
     finally:
         lock.release()
@@ -64,6 +64,20 @@ def writing_catalysts(vault: Path) -> Iterator[bool]:
         yield lock.is_locked
     finally:
         lock.release()
+
+
+def absentees_file(vault: Path) -> Path:
+    return cache_folder(vault) / "absent.msgpack"
+
+
+def set_aside_file(vault: Path) -> Path:
+    return vault / HOME / "index.damaged"
+
+
+def discard_leftovers(vault: Path) -> None:
+    """What is kept of notes outside the index."""
+    absentees_file(vault).unlink(missing_ok=True)
+    set_aside_file(vault).unlink(missing_ok=True)
 
 
 def has_unfinished(vault: Path) -> bool:

@@ -21,6 +21,8 @@ def find_path(
     tables: Tables, names: KeywordIndex, visibility: Visibility, name: str, among: Iterable[str] = (), source: str = ""
 ) -> str | None:
     """The inverted index of names gives the candidates, and `LinkResolver` chooses, as for a link in `source`."""
+    if (exact := tables.row_of(name)) is not None and visibility.shows(exact):
+        return name  # a whole path is never ambiguous
     terms = [name_term(text) for spelling in spellings(name) for text in (spelling, note_name(spelling))]
     titles = {}
     for note in np.unique(np.concatenate(names.documents(terms))).tolist():
@@ -32,8 +34,6 @@ def find_path(
         at = LinkResolver(paths, [titles.get(path, []) for path in paths]).find(name, source)
         return None if at is None else paths[at]
 
-    if name in titles:  # a whole path is never ambiguous
-        return name
     for path in among:
         if choose([path]) and (path in titles or visibility.shows_unindexed(path)):
             return path

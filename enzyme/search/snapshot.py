@@ -32,13 +32,13 @@ class Snapshot:
         self.path, self.vault, self.request = path, vault, request
         self.files = Vault(vault) if vault else None
         self.tables = Tables(Container(path))
-        self._visibility = Visibility(self.tables, vault)
+        self._visibility = Visibility(self.tables, self.files)
         self._searcher: Searcher | None = None
 
     @property
     def visibility(self) -> Visibility:
         if self._visibility.is_outdated():
-            self._visibility = Visibility(self.tables, self.vault)
+            self._visibility = Visibility(self.tables, self.files)
         return self._visibility
 
     @property

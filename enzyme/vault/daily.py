@@ -30,9 +30,10 @@ class DailySettings(NamedTuple):
 
 def daily_settings(vault: Path) -> DailySettings:
     """Those of the Periodic Notes plugin if it keeps daily notes, else those of Obsidian's own."""
-    table = read_table(vault / ".obsidian/plugins/periodic-notes/data.json", json.loads).get("daily")
+    plugin = read_table(vault / ".obsidian/plugins/periodic-notes/data.json", json.loads) or {}
+    table = plugin.get("daily")
     if not (isinstance(table, dict) and table.get("enabled")):
-        table = read_table(vault / ".obsidian/daily-notes.json", json.loads)
+        table = read_table(vault / ".obsidian/daily-notes.json", json.loads) or {}
     folder, moment_format, template = (str(table.get(key) or "").strip().strip("/") for key in DailySettings._fields)
     return DailySettings(folder, moment_format or DEFAULT_FORMAT, template)
 

@@ -7,12 +7,12 @@ from datetime import date
 from pathlib import Path
 
 from enzyme.errors import EnzymeError
+from enzyme.system import is_link
 from enzyme.terminal import inert
 from enzyme.vault.daily import DailyNote, daily_settings, fill_template, moment_text
 from enzyme.vault.files import Unindexable, read_content
-from enzyme.vault.location import find_vault, index_path, is_link, real_file
-from enzyme.vault.policy import Policy
-from enzyme.vault.settings import settings_files
+from enzyme.vault.location import find_vault, index_path, link_consent, obsidian_root, real_file
+from enzyme.vault.policy import Policy, lineage
 
 MAX_PATH_CHARACTERS = 240
 
@@ -26,8 +26,6 @@ class Vault:
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self.root = Path(folder)
         self._policy: Policy | None = None
-        self._watched: list[str] = []
-        self._stamps: list[tuple[int, int] | None] = []
 
     @classmethod
     def find(cls, named: str | os.PathLike[str] | None = None) -> "Vault":
@@ -42,11 +40,11 @@ class Vault:
     @property
     def policy(self) -> Policy:
         """For enzyme's own use. It is the same object until a file of rules changes."""
-        if self._policy is None or self._stamps != [_stamp(path) for path in self._watched]:
-            watched = [os.fspath(path) for path in (self.root, *settings_files(self.root))]
-            stamps = [_stamp(path) for path in watched]
-            self._policy, self._watched, self._stamps = Policy.load(self.root), watched, stamps
-        return self._policy
+        policy = self._policy
+        if policy is None or policy.files.have_changed():
+            policy = self._policy = Policy.load(self.root)
+        policy.look_again()
+        return policy
 
     @property
     def has_rules(self) -> bool:
@@ -62,7 +60,8 @@ class Vault:
 
     def source(self, path: str) -> str:
         """A text note with all its markup and comments, LF line ends and composed accents."""
-        if self.allows(path) and self.file(path).is_file():
+        is_inside = self.allows(path) and (not self._is_behind_link(path) or self._is_followed(path))
+        if is_inside and self.policy.reads(path) and self.file(path).is_file():
             try:
                 return read_content(self.file(path)).decode(errors="replace")
             except Unindexable as reason:
@@ -78,7 +77,7 @@ class Vault:
             return "path must be relative to the vault, such as Title.md, and in no dot-folder."
         if not (is_plain and is_portable and path.endswith(".md")):
             return "path must be a short, plain name that ends in .md, such as Folder/Title.md."
-        if any(is_link(self.file("/".join(parts[: depth + 1]))) for depth in range(len(parts))):
+        if self._is_behind_link(path):
             return "path goes through a link, and links are not followed."
         if not self.allows(path):
             return "That path is excluded by the vault's rules."
@@ -86,27 +85,47 @@ class Vault:
 
     def daily_note(self, day: date) -> DailyNote:
         """Where Obsidian keeps that day's note, and the text that it would start a new one with."""
-        settings = daily_settings(self.root)
+        root, prefix = obsidian_root(self.root)
+        settings = daily_settings(root)
         name = moment_text(settings.format, day)
         path = f"{settings.folder}/{name}.md".lstrip("/")
-        template = settings.template.removesuffix(".md") + ".md"
-        file = self.file(template)
-        # The vault names the template, so it must not lead out of the vault or to a private note.
-        is_inside = file.is_file() and file.resolve() == self.root.resolve() / file.relative_to(self.root)
-        if not is_inside or not self.policy.allows_template(template):
-            return DailyNote(path, "")
-        text = read_content(file).decode(errors="replace")
-        return DailyNote(path, fill_template(text, day, name.rpartition("/")[2], settings.format))
+        if not path.startswith(prefix):
+            raise EnzymeError(f"Daily notes are kept outside {self.root}. Open {root} to use them.")
+        template = _template_text(root, settings.template.removesuffix(".md") + ".md")
+        title = name.rpartition("/")[2]
+        return DailyNote(path.removeprefix(prefix), fill_template(template, day, title, settings.format))
 
     def open_note(self) -> str | None:
         """The note that Obsidian last showed in front, unless the rules exclude it."""
+        root, prefix = obsidian_root(self.root)
         try:
-            workspace = json.loads((self.root / ".obsidian/workspace.json").read_bytes())
-            path = _active_file(workspace, workspace.get("active")) or workspace["lastOpenFiles"][0]
+            workspace = json.loads((root / ".obsidian/workspace.json").read_bytes())
+            shown = _active_file(workspace, workspace.get("active")) or workspace["lastOpenFiles"][0]
         except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
             return None
-        is_note = isinstance(path, str) and self.allows(path) and self.file(path).is_file()
-        return path if is_note else None
+        if not isinstance(shown, str) or not shown.startswith(prefix):
+            return None
+        path = shown.removeprefix(prefix)
+        return path if self.allows(path) and os.path.isfile(self.file(path)) else None
+
+    def _is_followed(self, path: str) -> bool:
+        """A link back into the vault could lead round an exclusion."""
+        return link_consent(self.root).exists() and not self.file(path).resolve().is_relative_to(self.root.resolve())
+
+    def _is_behind_link(self, path: str) -> bool:
+        return any(is_link(self.file(part)) for part in lineage(path))
+
+
+def _template_text(root: Path, path: str) -> str:
+    """The vault names its template, so that must lead neither out of the vault nor to a private note."""
+    vault = Vault(root)
+    policy = vault.policy
+    if not policy.allows_path(path, may_be_template=True) or vault._is_behind_link(path):
+        return ""
+    try:
+        return read_content(vault.file(path)).decode(errors="replace") if policy.allows_content(path) else ""
+    except (OSError, Unindexable):
+        return ""
 
 
 def _active_file(pane: object, active: object) -> object:
@@ -115,11 +134,3 @@ def _active_file(pane: object, active: object) -> object:
         return pane.get("state", {}).get("state", {}).get("file")
     children = pane.values() if isinstance(pane, dict) else pane if isinstance(pane, list) else ()
     return next(filter(None, (_active_file(child, active) for child in children)), None)
-
-
-def _stamp(path: str) -> tuple[int, int] | None:
-    try:
-        stat = os.stat(path)
-    except OSError:
-        return None
-    return stat.st_ctime_ns, stat.st_size

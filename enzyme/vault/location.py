@@ -1,15 +1,16 @@
-"""Where a vault and its index are."""
+"""Where a vault, its index and its files are, and how their names compare."""
 
 import os
-import stat
 import unicodedata
 from pathlib import Path
 from urllib.parse import quote, urlencode
 
 from enzyme.errors import EnzymeError
+from enzyme.system import change_stamp
 
 HOME = ".enzyme"
-_JUNCTION_TAG = 0xA0000003  # IO_REPARSE_TAG_MOUNT_POINT, which `stat` names only on Windows
+
+Stamp = tuple[int, int, int, int]  # size, modification time, change time and inode
 
 
 def find_vault(explicit: Path | None) -> Path:
@@ -38,13 +39,18 @@ def cache_folder(vault: Path) -> Path:
     return vault / HOME / "cache"
 
 
-def link_consent(vault: Path) -> Path:
-    """Exists once the user lets this vault's symbolic links be followed. No vault from elsewhere can bring it along."""
+def state_file(vault: Path, kind: str) -> Path:
+    """A file about this vault in the user's own folders. No vault from elsewhere can bring it along."""
     import platformdirs
     import xxhash
 
     name = xxhash.xxh3_128_hexdigest(os.fsencode(vault.resolve()))
-    return platformdirs.user_state_path("enzyme", appauthor=False) / "follow-links" / name
+    return platformdirs.user_state_path("enzyme", appauthor=False) / kind.removesuffix(".json") / name
+
+
+def link_consent(vault: Path) -> Path:
+    """Exists once the user lets this vault's symbolic links be followed."""
+    return state_file(vault, "follow-links")
 
 
 def index_and_vault(place: Path) -> tuple[Path, Path | None]:
@@ -53,6 +59,13 @@ def index_and_vault(place: Path) -> tuple[Path, Path | None]:
         return index_path(place), place
     folder = place.resolve().parent
     return place, folder.parent if folder.name == HOME and folder.is_dir() else None
+
+
+def fold(name: str) -> str:
+    """Names compare without letter case, accent encoding or no-break spaces, as in Obsidian."""
+    if name.isascii():
+        return name.lower()
+    return unicodedata.normalize("NFC", name).lower().replace("\u00a0", " ").replace("\u202f", " ")
 
 
 def portable_name(name: str) -> str:
@@ -71,21 +84,26 @@ def real_file(vault: Path, path: str) -> Path:
     return file
 
 
-def is_link(file: Path | str) -> bool:
-    """A symbolic link, or a junction on Windows."""
+def file_stamp(file: Path | str, *, is_expected: bool = False) -> Stamp | None:
+    """Changes whenever the file does. None if it is missing."""
     try:
-        found = os.lstat(file)
-    except OSError:
-        return False
-    return stat.S_ISLNK(found.st_mode) or getattr(found, "st_reparse_tag", 0) == _JUNCTION_TAG
+        # For a missing file, `access` takes a third of the time that `stat` and its exception do.
+        return change_stamp(file, os.stat(file)) if is_expected or os.access(file, os.F_OK) else None
+    except (OSError, ValueError):
+        return None
+
+
+def obsidian_root(vault: Path) -> tuple[Path, str]:
+    """The vault that Obsidian knows, and the path from it to the compiled folder, which may be only a part of it."""
+    folder = vault.resolve()
+    root = next((it for it in (folder, *folder.parents) if (it / ".obsidian").is_dir()), folder)
+    return root, "".join(f"{portable_name(part)}/" for part in folder.relative_to(root).parts)
 
 
 def obsidian_url(vault: Path | None, path: str) -> str:
     """The link that opens a note. With no vault, Obsidian looks in the one that is open."""
     target = {"file": path}
     if vault:
-        # The compiled folder may be only a part of Obsidian's vault.
-        folder = vault.resolve()
-        root = next((it for it in (folder, *folder.parents) if (it / ".obsidian").is_dir()), folder)
-        target = {"vault": root.name, "file": (folder.relative_to(root) / path).as_posix()}
+        root, prefix = obsidian_root(vault)
+        target = {"vault": root.name, "file": prefix + path}
     return "obsidian://open?" + urlencode({key: os.fsencode(it) for key, it in target.items()}, quote_via=quote)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from enzyme.vault.files import link_path, note_name
-from enzyme.vault.policy import fold
+from enzyme.vault.location import fold
 
 
 def link_name(target: str) -> str:
@@ -19,20 +19,24 @@ def spellings(name: str) -> list[str]:
     return list(dict.fromkeys([name, bare, target]))
 
 
+def _endings(path: str) -> list[str]:
+    parts = path.split("/")
+    return ["/".join(parts[start:]) for start in range(len(parts))]
+
+
 class LinkResolver:
     """Answers with positions in `paths`."""
 
     def __init__(self, paths: Sequence[str], aliases: Iterable[Iterable[str]]) -> None:
         self._paths = paths
-        self._by_path: dict[str, int] = {}
-        self._by_name: dict[str, list[tuple[str, int]]] = defaultdict(list)
+        self._by_path: dict[str, int] = {}  # by the folded path that a link would give
+        self._by_name: dict[str, list[tuple[str, int]]] = defaultdict(list)  # shortest path first
+        self._by_ending: dict[str, dict[str, int]] = {}  # by name, made when needed
         self._by_alias: dict[str, int] = {}
         for note in sorted(range(len(paths)), key=lambda note: len(paths[note])):
-            path = fold(paths[note])
-            name = note_name(path)
-            path = path[: path.rfind("/") + 1] + name
+            path = link_path(fold(paths[note]))
             self._by_path.setdefault(path, note)
-            self._by_name[name].append(("/" + path, note))
+            self._by_name[path.rpartition("/")[2]].append((path, note))
         for note, names in enumerate(aliases):
             for alias in names:
                 self._by_alias.setdefault(fold(alias), note)
@@ -40,7 +44,8 @@ class LinkResolver:
     def by_name(self, target: str, source: str) -> int | None:
         """As Obsidian does: an exact vault path, then the linking note's folder, then the shortest path."""
         target = fold(target)
-        namesakes = self._by_name.get(target.rpartition("/")[2])
+        name = target.rpartition("/")[2]
+        namesakes = self._by_name.get(name)
         if not namesakes:
             return None
         if len(namesakes) == 1 and "/" not in target:
@@ -49,7 +54,9 @@ class LinkResolver:
         for path in (target.lstrip("/"), nearby):
             if path in self._by_path:
                 return self._by_path[path]
-        return next((note for path, note in namesakes if path.endswith("/" + target)), None)
+        if name not in self._by_ending:
+            self._by_ending[name] = {ending: note for path, note in reversed(namesakes) for ending in _endings(path)}
+        return self._by_ending[name].get(target)
 
     def by_alias(self, target: str) -> int | None:
         return self._by_alias.get(fold(target))

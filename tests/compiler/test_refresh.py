@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import enzyme
-from enzyme.compiler import build, update
-from enzyme.vault import scan
+from enzyme.artifact import freshness
+from enzyme.vault import hashes
 from enzyme.vault.readers import dispatch
 from tests.support.catalysts import NOTES, catalyst_server, catalysts_of
 from tests.support.vaults import EXAMPLE_VAULT, enzyme_json, everything_stored, paths, write_files
@@ -126,7 +126,7 @@ def test_an_edit_embeds_only_its_new_passage_and_a_deleted_note_vanishes(compile
 
 
 def test_an_edit_that_keeps_size_and_time_is_seen(compiled, monkeypatch):
-    monkeypatch.setattr(scan, "_SETTLING_NS", 0)
+    monkeypatch.setattr(hashes, "SETTLING_NS", 0)
     vault = compiled({"a.md": "apples"})
     before = (vault / "a.md").stat()
     write_files(vault, {"a.md": "quince"})
@@ -139,8 +139,7 @@ def test_changed_chunking_is_detected_and_keeps_catalysts(make_vault, monkeypatc
     with catalyst_server() as server:
         catalysts = enzyme.compile(vault, base_url=server.url).catalysts
     monkeypatch.setattr("enzyme.vault.readers.passages.MAX_BYTES", 40)
-    for module in (build, update):
-        monkeypatch.setattr(module, "recipe_fingerprint", lambda settings: "another release")
+    monkeypatch.setattr(freshness, "_code_fingerprint", lambda: b"another release")
     outcome = refresh(vault)
     assert (outcome.notes_read, outcome.catalysts) == (len(NOTES), catalysts)
     assert outcome.passages > len(NOTES)
@@ -150,7 +149,7 @@ def test_full_embeds_everything_again(compiled):
     assert refresh(compiled(NOTES), full=True).embedded == len(NOTES)
 
 
-@pytest.mark.parametrize("module", [scan, dispatch])
+@pytest.mark.parametrize("module", [hashes, dispatch])
 def test_an_unreadable_note_keeps_its_entry_and_is_warned_about_once(compiled, monkeypatch, module):
     vault = compiled(NOTES)
     write_files(vault, {"Work/Kiln.md": "Sold the kiln."})

@@ -1,42 +1,68 @@
-"""Fitting catalysts to an index: which still hold, whose they are, and which passages they lead to."""
+"""Sets of catalysts go in. Those that still hold come out as columns: whose they are, and the passages they lead to."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from enzyme.arrays import Array, Ragged, distinct, locate
+from enzyme.arrays import Array, Ragged
 from enzyme.artifact.records import CatalystSet, EntityType
-from enzyme.artifact.tables import ENTITY_TYPES, PASSAGES_PER_CATALYST, Tables, entity_key
+from enzyme.artifact.tables import PASSAGES_PER_CATALYST, Tables, entity_key
 from enzyme.artifact.vectors import Vectors
 
-LEAST_SIMILARITY = 0.2
+LEAST_COSINE = 0.2  # between a catalyst and a passage that it leads to
+BORROWED = -1  # in place of an entity, for a set that `enzyme apply` brought from another vault
 
 
 class Placed(NamedTuple):
     written: CatalystSet
-    entity: int  # -1 for a borrowed set
+    entity: int
     notes: list[int]
+
+
+class Holders:
+    """Where the sources of some sets are in an index. One pass over the index serves them all."""
+
+    def __init__(self, tables: Tables, sets: Sequence[CatalystSet]) -> None:
+        self._tables = tables
+        sources = np.array([source for written in sets for source in written.sources], np.uint64).reshape(-1, 2)
+        self._passages_by_key = _rows_by_value(tables.passage_key, sources[:, 0])
+        self._notes_by_hash = _rows_by_value(tables.note_hash, sources[:, 1])
+
+    def notes(self, key: int, note_hash: int) -> list[int]:
+        """Those that have a source passage. An unchanged note counts even if it is now cut into other passages."""
+        by_text = [self._tables.passage_note.item(passage) for passage in self._passages_by_key.get(key, [])]
+        return sorted({*by_text, *self._notes_by_hash.get(note_hash, [])})
+
+    @cached_property
+    def entities(self) -> dict[int, set[int]]:
+        """By holding note: the entities that it belongs to, or is the target of."""
+        tables = self._tables
+        passages = [passage for rows in self._passages_by_key.values() for passage in rows]
+        by_hash = [note for rows in self._notes_by_hash.values() for note in rows]
+        notes = np.array(tables.passage_note[passages].tolist() + by_hash, np.int32)
+        found: dict[int, set[int]] = defaultdict(set)
+        for note, places in _rows_by_value(tables.entity_notes.values, notes).items():
+            found[note].update((tables.entity_notes.offsets.searchsorted(places, side="right") - 1).tolist())
+        for note, entities in _rows_by_value(tables.entity_target, notes).items():
+            found[note].update(entities)
+        return found
 
 
 def known_codes(tables: Tables | None) -> dict[str, Array]:
     """The vectors of an index's catalysts, by their text."""
-    return (
-        {text: tables.catalyst_vectors.codes[row] for row, (_, text) in enumerate(tables.catalysts)} if tables else {}
-    )
+    if not tables:
+        return {}
+    return {text: tables.catalyst_vectors.codes[row] for row, (_, text) in enumerate(tables.catalysts)}
 
 
 def attach_catalysts(
     tables: Tables, sets: Sequence[CatalystSet], known: dict[str, Array], embed: Callable[[Sequence[str]], Array]
 ) -> None:
     """Keeps the sets whose sources are all still in the index. Later sets are newer."""
-    kept: list[Placed] = []
-    for original in sets:
-        placed = _place(tables, original)
-        rivals = [other for other in kept if placed and _are_rivals(placed, other)]
-        # A set that has been inherited, after a rename, never ousts the entity's own.
-        if placed and (not rivals or placed.written.entity == original.entity):
-            kept = [*(other for other in kept if other not in rivals), placed]
+    kept = _surviving(tables, sets)
     tables.catalyst_sets = [placed.written for placed in kept]
     tables.set_entity = np.array([placed.entity for placed in kept], np.int32)
     tables.set_notes = Ragged.of_lists([placed.notes for placed in kept], np.int32)
@@ -51,51 +77,68 @@ def attach_catalysts(
     for catalyst in range(len(codes)):
         vector = tables.catalyst_vectors.at(catalyst)
         rows = tables.vectors.nearest(vector, PASSAGES_PER_CATALYST)
-        similarities = tables.vectors.similarities(vector, rows)
-        close = similarities >= LEAST_SIMILARITY
+        cosines = tables.vectors.similarities(vector, rows)
+        close = cosines >= LEAST_COSINE
         tables.catalyst_matches[catalyst, : close.sum()] = rows[close]
-        tables.catalyst_similarities[catalyst, : close.sum()] = similarities[close]
+        tables.catalyst_similarities[catalyst, : close.sum()] = cosines[close]
 
 
-def _are_rivals(one: Placed, other: Placed) -> bool:
+def _surviving(tables: Tables, sets: Sequence[CatalystSet]) -> list[Placed]:
+    holders = Holders(tables, sets)
+    by_owner: dict[Hashable, dict[int, Placed]] = defaultdict(dict)  # then by position in `sets`
+    for position, original in enumerate(sets):
+        placed = _place(tables, holders, original)
+        if placed is None:
+            continue
+        # A borrowed set competes only with its own copies.
+        others = by_owner[repr(placed.written) if placed.entity == BORROWED else placed.entity]
+        rivals = [at for at, other in others.items() if _are_rivals(placed.written, other.written)]
+        # A set that has been inherited, after a rename, never ousts the entity's own.
+        if not rivals or placed.written.entity == original.entity:
+            for at in rivals:
+                del others[at]
+            others[position] = placed
+    kept = {position: placed for others in by_owner.values() for position, placed in others.items()}
+    return [kept[position] for position in sorted(kept)]
+
+
+def _are_rivals(one: CatalystSet, other: CatalystSet) -> bool:
     """An entity has one set. Topics are redrawn with every edit, so one may gather several, by one model and guide."""
-    first, second = one.written, other.written
-    if one.entity != other.entity or one.entity < 0:
-        return first == second
-    is_like_made = (first.model, first.guide) == (second.model, second.guide)
-    return first.entity_type != "topic" or not is_like_made or first.sources == second.sources
+    is_like_made = (one.model, one.guide) == (other.model, other.guide)
+    return one.entity_type != "topic" or not is_like_made or one.sources == other.sources
 
 
-def _place(tables: Tables, written: CatalystSet) -> Placed | None:
+def _place(tables: Tables, holders: Holders, written: CatalystSet) -> Placed | None:
     if not written.sources:
-        return Placed(written, -1, [])
-    holders = [_notes_holding(tables, *source) for source in written.sources]
-    if not all(map(len, holders)):
+        return Placed(written, BORROWED, [])
+    copies = [holders.notes(*source) for source in written.sources]  # for each source, the notes that hold it
+    if not all(copies):
         return None
-    named = np.flatnonzero(tables.entity_key == entity_key(written.entity_type, written.entity)).tolist()
-    entity = next((it for it in named if tables.entity_name.text(it) == written.entity), None)
-    if entity is None or not any(locate(tables.notes_about(entity), notes)[1].any() for notes in holders):
-        entity = _heir(tables, written.entity_type, holders)
+    sources_held = Counter(entity for notes in copies for entity in {it for n in notes for it in holders.entities[n]})
+    key = entity_key(written.entity_type, written.entity)
+    namesakes = [it for it in sorted(sources_held) if tables.entity_key.item(it) == key]
+    entity = next((it for it in namesakes if tables.entity_name.text(it) == written.entity), None)
+    if entity is None:
+        entity = _heir(tables, written.entity_type, sources_held, len(copies))
     if entity is None or not tables.entity_leads[entity]:
         return None
     # Of several copies of a source, the one that belongs to the entity.
-    notes = [int(copies[locate(tables.notes_about(entity), copies)[1].argmax()]) for copies in holders]
-    sources = [(key, int(tables.note_hash[note])) for (key, _), note in zip(written.sources, notes, strict=True)]
-    return Placed(written._replace(entity=tables.entity_name.text(entity), sources=sources), entity, sorted(set(notes)))
+    chosen = [next((note for note in notes if entity in holders.entities[note]), notes[0]) for notes in copies]
+    sources = [(key, tables.note_hash.item(note)) for (key, _), note in zip(written.sources, chosen, strict=True)]
+    return Placed(
+        written._replace(entity=tables.entity_name.text(entity), sources=sources), entity, sorted(set(chosen))
+    )
 
 
-def _notes_holding(tables: Tables, key: int, note_hash: int) -> Array:
-    """An unchanged note counts even if it is now cut into other passages."""
-    by_text = tables.passage_note[tables.passage_key == np.uint64(key)]
-    return distinct(np.concatenate([by_text, np.flatnonzero(tables.note_hash == np.uint64(note_hash))]))
-
-
-def _heir(tables: Tables, kind: EntityType, holders: list[Array]) -> int | None:
+def _heir(tables: Tables, kind: EntityType, sources_held: Counter[int], sources: int) -> int | None:
     """After a rename: the smallest entity of the kind that has all the sources; or the topic that has most."""
-    members, held = tables.entity_notes, np.zeros(len(tables.entity_type), int)
-    for notes in holders if len(members) else ():
-        holds = np.zeros(len(tables.note_hash) + 1, bool)  # the last is for a target of -1
-        holds[notes] = True
-        held += np.logical_or.reduceat(holds[members.values], members.offsets[:-1]) | holds[tables.entity_target]
-    is_heir = (tables.entity_type == ENTITY_TYPES.index(kind)) & (held >= (1 if kind == "topic" else len(holders)))
-    return min(np.flatnonzero(is_heir).tolist(), key=lambda it: (-held[it], len(members[it])), default=None)
+    needed = 1 if kind == "topic" else sources
+    heirs = [entity for entity, held in sources_held.items() if held >= needed and tables.kind_of(entity) == kind]
+    return min(heirs, key=lambda it: (-sources_held[it], len(tables.entity_notes[it]), it), default=None)
+
+
+def _rows_by_value(column: Array, wanted: Array) -> dict[int, list[int]]:
+    rows: dict[int, list[int]] = {}
+    for row in np.flatnonzero(np.isin(column, wanted)).tolist() if len(wanted) else ():
+        rows.setdefault(column.item(row), []).append(row)
+    return rows

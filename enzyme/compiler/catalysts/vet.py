@@ -4,6 +4,7 @@ import json
 import re
 from contextlib import suppress
 
+import faiss
 import numpy as np
 
 from enzyme.arrays import Array
@@ -14,9 +15,9 @@ from enzyme.text.bm25 import KeywordIndex, Matches
 from enzyme.text.terms import name_key, term_ids
 
 MAX_CHARACTERS = 200
-DUPLICATE_FROM = 0.9
-RETRIEVED_WITHIN = 5
-LEAST_SIMILARITY = 0.3
+DUPLICATE_FROM_COSINE = 0.9  # between two questions
+RETRIEVED_WITHIN_RANK = 5  # a question must find one of its sources this high, by vector or by BM25,
+LEAST_COSINE = 0.3  # and be this close to it
 
 # Read as strings, not as one document, so that a reply cut short still yields its finished questions.
 _QUESTION = re.compile(r'"((?:[^"\\]|\\.)*)"')
@@ -37,20 +38,29 @@ class Vetter:
     def __init__(self, tables: Tables, keywords: KeywordIndex, replaced: list[int]) -> None:
         """The questions of `replaced` entities are on their way out, so a new one may repeat them."""
         self._tables, self._keywords = tables, keywords
-        staying = [at for at, (row, _) in enumerate(tables.catalysts) if tables.set_entity[row] not in replaced]
-        self._accepted = list(tables.catalyst_vectors.at(np.array(staying, int)))
+        leaving = set(replaced)
+        staying = [at for at, (row, _) in enumerate(tables.catalysts) if tables.set_entity.item(row) not in leaving]
+        self._accepted = faiss.IndexFlatIP(len(tables.mean_vector))
+        self._accepted.add(tables.catalyst_vectors.at(np.array(staying, int)))
 
     def accepts(self, question: str, code: Array, entity: str, sources: list[int]) -> bool:
         tables, vector, terms = self._tables, dequantise(code), term_ids(question)
         is_generic = not set(terms) - set(term_ids(f"{_SAYS_NOTHING} {entity}"))
         is_copied = any(name_key(question) in name_key(tables.passage_text.text(passage)) for passage in sources)
-        is_repeat = any(vector @ other >= DUPLICATE_FROM for other in self._accepted)
-        if is_generic or is_copied or is_repeat:
+        if is_generic or is_copied or self._is_repeat(vector) or not self._finds(sources, vector, terms):
             return False
-        own = tables.passage_vector[sources]
-        by_keywords = tables.passage_vector[Matches(self._keywords, terms).best(RETRIEVED_WITHIN, None)]
-        retrieved = np.concatenate([tables.vectors.nearest(vector, RETRIEVED_WITHIN), by_keywords])
-        if not (np.isin(own, retrieved) & (tables.vectors.similarities(vector, own) >= LEAST_SIMILARITY)).any():
-            return False
-        self._accepted.append(vector)
+        self._accepted.add(vector[None])
         return True
+
+    def _is_repeat(self, vector: Array) -> bool:
+        cosines, _ = self._accepted.search(vector[None], 1)
+        return bool(cosines.item() >= DUPLICATE_FROM_COSINE)
+
+    def _finds(self, sources: list[int], vector: Array, terms: list[int]) -> bool:
+        tables = self._tables
+        own = tables.passage_vector[sources]
+        by_keywords = tables.passage_vector[Matches(self._keywords, terms).best(RETRIEVED_WITHIN_RANK, None)]
+        by_meaning = tables.vectors.nearest(vector, RETRIEVED_WITHIN_RANK)
+        is_retrieved = np.isin(own, np.concatenate([by_meaning, by_keywords]))
+        is_close = tables.vectors.similarities(vector, own) >= LEAST_COSINE
+        return bool((is_retrieved & is_close).any())

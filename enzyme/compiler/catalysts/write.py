@@ -8,26 +8,28 @@ from typing import Any, NamedTuple
 import jinja2
 
 from enzyme.artifact.container import Container
+from enzyme.artifact.freshness import guide_fingerprint
 from enzyme.artifact.records import CatalystSet
 from enzyme.artifact.tables import Tables
 from enzyme.compiler import workspace
-from enzyme.compiler.catalysts.plan import due_entities, sketch, varied_sample
+from enzyme.compiler.catalysts.plan import due_entities, minhash, varied_sample
 from enzyme.compiler.catalysts.publish import publish_catalysts
 from enzyme.compiler.catalysts.vet import Vetter, questions_in
 from enzyme.compiler.embedding import Embedding
-from enzyme.compiler.fingerprints import guide_fingerprint
 from enzyme.compiler.job import Job
 from enzyme.errors import EnzymeError
 from enzyme.models.chat import ChatModel, ModelChoice, open_model
 from enzyme.search.petri import entity_passages
 from enzyme.search.visibility import Visibility
 from enzyme.text.bm25 import KeywordIndex
+from enzyme.vault.live import Vault
 from enzyme.vault.location import index_path
 
 QUESTIONS = 3
 EXCERPT_BYTES = 160
 MAX_REPLY_TOKENS = 160
-PUBLISH_SECONDS = 15
+PUBLISH_SECONDS = 15  # between publications, at least
+WRITING_PER_PUBLISHING = 10  # and at least this many times as long as the last one took
 SCHEMA = {
     "type": "object",
     "properties": {
@@ -106,9 +108,10 @@ class CatalystWriter:
             else:
                 garbled.append(blank)
             job.progress("Writing catalysts", job.outcome.model_calls, len(self.due))
-            if time.monotonic() > next_publication:
+            if (started := time.monotonic()) > next_publication:
                 self.publish()
-                next_publication = time.monotonic() + PUBLISH_SECONDS
+                took = time.monotonic() - started
+                next_publication = time.monotonic() + max(PUBLISH_SECONDS, WRITING_PER_PUBLISHING * took)
         has_worked = any(it.model == self._model_name and it.questions for it in self._tables.catalyst_sets)
         if garbled and len(garbled) == len(assigned) and not has_worked:
             raise EnzymeError(f"{self._model_name} replied, but with no questions. Try another model.")
@@ -117,18 +120,19 @@ class CatalystWriter:
 
     def assignments(self) -> Iterator[Assignment]:
         tables, template = self._tables, prompts()
-        visibility = Visibility(tables, self._job.vault)
+        files = Vault(self._job.vault)
+        visibility = Visibility(tables, files)
         for entity in self.due:
             passages = entity_passages(tables, self._keywords, entity, tables.entity_notes[entity])
             sources = varied_sample(tables, passages)
             notes = tables.passage_note[sources].tolist()
             # Writing can take an hour, and a rule added meanwhile holds at once.
-            visibility = Visibility(tables, self._job.vault) if visibility.is_outdated() else visibility
+            visibility = Visibility(tables, files) if visibility.is_outdated() else visibility
             if visibility.shows_entity(entity) and all(map(visibility.shows, notes)):
                 name = tables.entity_name.text(entity)
                 origins = list(zip(tables.passage_key[sources].tolist(), tables.note_hash[notes].tolist(), strict=True))
                 blank = CatalystSet(
-                    name, tables.kind_of(entity), [], self._model_name, self._guide, origins, sketch(tables, passages)
+                    name, tables.kind_of(entity), [], self._model_name, self._guide, origins, minhash(tables, passages)
                 )
                 excerpts = [_shortened(tables.passage_text.text(passage)) for passage in sources]
                 yield Assignment(blank, sources, template.request(name, excerpts, QUESTIONS))
