@@ -12,7 +12,7 @@ from enzyme.artifact.tables import CREATED
 from enzyme.errors import EnzymeError
 from enzyme.models.embedder.source import Request
 from enzyme.questions.interface import Questions
-from enzyme.search.excerpts import with_all_headings
+from enzyme.search.excerpts import whole_note
 from enzyme.search.filters import Filters
 from enzyme.search.limits import MAX_BUDGET, MAX_RESULTS, check_size
 from enzyme.search.lookup import find_path
@@ -83,11 +83,13 @@ class Index(Questions):
 
     def read(self, name: str) -> NoteText:
         tables, note = self.snapshot.tables, self._row(name)
+        passages, embeds = whole_note(tables, self.snapshot.visibility, note)
         return NoteText(
             file_path=tables.note_path.text(note),
             title=tables.record(note).title,
             date=date.fromordinal(tables.note_days[note, CREATED]).isoformat(),
-            passages=[with_all_headings(tables, passage) for passage in tables.passages_of(note)],
+            passages=passages,
+            embeds=embeds,
         )
 
     def resolve(self, name: str, among: Iterable[str] = ()) -> str | None:
@@ -131,6 +133,7 @@ class Index(Questions):
     def warm(self) -> None:
         """Load what the first question would otherwise wait for."""
         _ = self.snapshot.embedder
+        self.snapshot.searcher.warm()
 
     def latest(self) -> "Index":
         """This index, or the one that has been published in its place."""

@@ -3,7 +3,7 @@
 Nothing is trained on the data, so a vector's bytes depend only on its own text.
 """
 
-import threading
+import struct
 from typing import Any
 
 import faiss
@@ -18,11 +18,11 @@ SHORTLIST_FROM = 5_000
 SHORTLIST_FACTOR = 4
 
 _EXACT, _SIGNS = b"IxSQ", b"IPfs"  # faiss's tags for the only two index types that are ever read
+_SHAPE = struct.Struct("<4siq")  # how each begins: its tag, its width and its number of rows
 _BYTES = faiss.ScalarQuantizer.QT_8bit_direct_signed
 _ROWS_AT_ONCE = 192  # as floats, these stay in the processor's cache
 _BLOCK = 32
 _LEAST_SOUGHT = 32  # a shorter shortlist saves little, and misses more
-_READING = threading.Lock()  # faiss has one limit on sizes for the whole process
 _WIDEN = faiss.IndexRefineSearchParameters(k_factor=SHORTLIST_FACTOR)
 
 
@@ -41,13 +41,13 @@ class Vectors:
     def __init__(self, exact: Array, signs: Array) -> None:
         """From the two serialised indexes. Raises ValueError on any other type or shape of index."""
         self.exact, self.signs = exact, signs
-        self._index = index = _deserialise(exact, _EXACT)
-        size = index.ntotal * index.d
-        shape = (index.sq.qtype, index.sq.d, index.code_size, index.sq.code_size, index.codes.size())
-        if shape != (_BYTES, index.d, index.d, index.d, size) or not index.is_trained or index.d < 1:
-            raise ValueError("its vectors have the wrong shape")
-        self.codes = exact[len(exact) - size :].reshape(index.ntotal, index.d)
-        self._shortlister = faiss.IndexRefine(self._read_signs(), index) if len(signs) else None
+        rows, width = _checked_shape(exact)
+        self._index = _deserialise(exact)
+        self.codes = exact[len(exact) - rows * width :].reshape(rows, width)
+        self._shortlister = None
+        if len(signs):
+            _check_signs(signs, rows, width)
+            self._shortlister = faiss.IndexRefine(_deserialise(signs), self._index)
 
     @classmethod
     def of_codes(cls, codes: Array) -> "Vectors":
@@ -85,17 +85,6 @@ class Vectors:
         bitmap = np.packbits(allowed, bitorder="little")
         return _search(self._index, whole, count, faiss.SearchParameters(sel=faiss.IDSelectorBitmap(bitmap)))
 
-    def _read_signs(self) -> Any:
-        index = _deserialise(self.signs, _SIGNS)
-        (rows, width), parts = self.codes.shape, self.codes.shape[1] // 4
-        padded = rows + -rows % _BLOCK
-        expected = {"d": width, "ntotal": rows, "ntotal2": padded, "M": parts, "M2": parts, "nbits": 4, "bbs": _BLOCK}
-        is_plain = all(getattr(index, name) == value for name, value in (expected | {"implem": 0, "qbs": 0}).items())
-        sizes = (index.pq.d, index.pq.M, index.pq.centroids.size(), index.codes.size())
-        if not is_plain or not index.is_trained or sizes != (width, parts, 16 * width, padded * width // 8):
-            raise ValueError("its shortlist index has the wrong shape")
-        return index
-
 
 def _sign_index(codes: Array) -> Any:
     """Product quantisation with a fixed codebook: four bits are the signs of four dimensions."""
@@ -109,21 +98,44 @@ def _sign_index(codes: Array) -> Any:
     return faiss.IndexPQFastScan(index, _BLOCK)
 
 
-def _deserialise(serialised: Array, tag: bytes) -> Any:
-    if serialised[:4].tobytes() != tag:
+def _checked_shape(exact: Array) -> tuple[int, int]:
+    """Its rows and width. faiss allocates whatever sizes it reads, so each must be just what it would have written."""
+    if len(exact) < _SHAPE.size or exact[:4].tobytes() != _EXACT:
         raise ValueError("it holds an unexpected type of faiss index")
-    with _READING:
-        limit = faiss.get_deserialization_vector_byte_limit()
-        faiss.set_deserialization_vector_byte_limit(len(serialised))  # a false size cannot exhaust memory
-        try:
-            index = faiss.read_index(faiss.ZeroCopyIOReader(faiss.swig_ptr(serialised), len(serialised)))
-        except (RuntimeError, MemoryError):
-            raise ValueError("faiss cannot read its vectors") from None
-        finally:
-            faiss.set_deserialization_vector_byte_limit(limit)
-    if index.metric_type != faiss.METRIC_INNER_PRODUCT:
-        raise ValueError("its vectors have the wrong metric")
-    return index
+    _, width, rows = _SHAPE.unpack(exact[: _SHAPE.size].tobytes())
+    if width < 1 or not 0 <= rows * width <= len(exact):
+        raise ValueError("its vectors have the wrong shape")
+    # The code type, two unused range settings, the width, the code size, no trained values, and the codes' size.
+    start = _header(_EXACT, rows, width) + struct.pack("<iifQQQQ", _BYTES, 0, 0, width, width, 0, rows * width)
+    if exact[: len(start)].tobytes() != start or len(exact) != len(start) + rows * width:
+        raise ValueError("its vectors have the wrong shape")
+    return rows, width
+
+
+def _check_signs(signs: Array, rows: int, width: int) -> None:
+    parts, padded_rows = width // 4, rows + -rows % _BLOCK
+    centroid_floats, code_bytes = 16 * width, padded_rows * width // 8
+    before_centroids = _header(_SIGNS, rows, width) + struct.pack("<QQQQ", width, parts, 4, centroid_floats)
+    # The default implementation, the block size, the default query block, the padded shape, and the codes' size.
+    after_centroids = struct.pack("<iiiQQQ", 0, _BLOCK, 0, padded_rows, parts, code_bytes)
+    rest = signs[len(before_centroids) + 4 * centroid_floats :]
+    found = signs[: len(before_centroids)].tobytes(), rest[: len(after_centroids)].tobytes()
+    if width % 8 or found != (before_centroids, after_centroids) or len(rest) != len(after_centroids) + code_bytes:
+        raise ValueError("its shortlist index has the wrong shape")
+
+
+def _header(tag: bytes, rows: int, width: int) -> bytes:
+    """The shape, two constants, that it is trained, and its metric."""
+    return _SHAPE.pack(tag, width, rows) + struct.pack("<qq?i", 1 << 20, 1 << 20, True, faiss.METRIC_INNER_PRODUCT)
+
+
+def _deserialise(serialised: Array) -> Any:
+    try:
+        if not hasattr(faiss, "ZeroCopyIOReader"):  # the last faiss for macOS 13 on Apple silicon must copy
+            return faiss.deserialize_index(serialised)
+        return faiss.read_index(faiss.ZeroCopyIOReader(faiss.swig_ptr(serialised), len(serialised)))
+    except (RuntimeError, MemoryError):
+        raise ValueError("faiss cannot read its vectors") from None
 
 
 def _search(index: Any, query: Array, count: int, parameters: Any = None) -> Array:

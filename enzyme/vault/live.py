@@ -10,7 +10,7 @@ from enzyme.errors import EnzymeError
 from enzyme.system import is_link
 from enzyme.terminal import inert
 from enzyme.vault.daily import DailyNote, daily_settings, fill_template, moment_text
-from enzyme.vault.files import Unindexable, read_content
+from enzyme.vault.files import BINARY_TYPES, Unindexable, file_type, read_content
 from enzyme.vault.location import find_vault, index_path, link_consent, obsidian_root, real_file
 from enzyme.vault.policy import Policy, lineage
 
@@ -62,6 +62,8 @@ class Vault:
         """A text note with all its markup and comments, LF line ends and composed accents."""
         is_inside = self.allows(path) and (not self._is_behind_link(path) or self._is_followed(path))
         if is_inside and self.policy.reads(path) and self.file(path).is_file():
+            if file_type(path) in BINARY_TYPES:
+                raise EnzymeError(f"{path} is not a text file, so it has no source text. Read it from the index.")
             try:
                 return read_content(self.file(path)).decode(errors="replace")
             except Unindexable as reason:
