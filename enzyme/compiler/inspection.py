@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from enzyme.errors import EnzymeError
+from enzyme.vault.files import optional_type
 from enzyme.vault.names import LinkResolver, link_name
 from enzyme.vault.note import Link, Note, Passage
 from enzyme.vault.policy import Policy
 from enzyme.vault.readers.dispatch import read_note
 from enzyme.vault.readers.markdown.properties import SAVED_CHAT
 from enzyme.vault.scan import Scan
+from enzyme.vault.settings import CONFIG
 
 
 class Fault(NamedTuple):
@@ -46,6 +48,8 @@ def _named_note(scan: Scan, name: str) -> Note:
         note = Note(paths[at], "", skipped=scan.skipped[paths[at]])
     if note and not note.skipped:
         return note
+    if (kind := optional_type(name)) and kind not in scan.policy.file_types:
+        raise EnzymeError(f'This vault does not read {kind} files. Add "{kind}" to file_types in {CONFIG}.')
     cause = f"{note.path} is skipped: {note.skipped}" if note else f"The vault has no note called {name!r}"
     raise EnzymeError(f"{cause}. Run `enzyme inspect` alone to list its notes.")
 

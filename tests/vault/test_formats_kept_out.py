@@ -3,6 +3,8 @@ import zipfile
 
 import pytest
 
+from enzyme.compiler.inspection import inspect_notes
+from enzyme.errors import EnzymeError
 from enzyme.vault import files
 from enzyme.vault.policy import Policy
 from enzyme.vault.readers import table as csv_reader
@@ -82,3 +84,14 @@ def test_a_missing_library_is_named_and_the_file_is_read_once_it_is_there(monkey
         patch.setitem(sys.modules, "mammoth", None)
         assert "`documents` extra" in read("a.docx", content).skipped
     assert read("a.docx", content).passages[0].text == "Words"
+
+
+def test_inspect_says_why_a_file_is_not_read(tmp_path, monkeypatch):
+    (tmp_path / ".enzyme").mkdir()
+    (tmp_path / ".enzyme/config.toml").write_text('file_types = ["docx"]', encoding="utf-8")
+    (tmp_path / "a.csv").write_text("a,b", encoding="utf-8")
+    (tmp_path / "b.docx").write_bytes(word(paragraph("Words")))
+    monkeypatch.setitem(sys.modules, "mammoth", None)
+    for name, cure in (("a.csv", 'Add "csv" to file_types'), ("b.docx", "`documents` extra")):
+        with pytest.raises(EnzymeError, match=cure):
+            list(inspect_notes(tmp_path, name))
