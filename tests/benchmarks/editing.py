@@ -2,6 +2,7 @@
 
 A request ends right, in no change, or wrong. The requests and their checks are model-labelled.
 Run it alone as `python -m tests.benchmarks.editing MODEL.gguf [NUMBER ...]`, which also prints each change.
+The later requests are numbered from 21.
 """
 
 import difflib
@@ -98,6 +99,23 @@ CASES = [
         (r"morning\.\n[\s\S]*(Miradouro|June|four)",),
     ),
 ]
+# Written after the code, to see how it does on wordings that it was not built around.
+LATER = [
+    Case("We're out of coffee, add it to the shopping list", "Shopping list", ("^- coffee",)),
+    Case("Could you record in the Garden note that the frogs are back?", "Garden", ("frogs are back",)),
+    Case("In the Dal recipe, use two onions instead of one", "Dal", ("^- (2|two) onions",), ("1 onion",)),
+    Case(
+        "Please correct the flight time in [[Lisbon]], it's 08:15", "Lisbon", ("3 June at 08:15",), ("07:40",), "07:40"
+    ),
+    Case("Dana moved to Selby. Update [[Dana Okafor]].", "Dana Okafor", ("lives in Selby",), ("Harwick",), "Harwick"),
+    Case("Swap chard for spinach in the garden table", "Garden", (r"^\| 2 \| spinach \|",), ("chard",)),
+    Case("Mark The Salt Road as finished", "Salt Road", ("^finished: true",), ("finished: false",)),
+    Case("Get rid of the tram tip in my Lisbon note", "Lisbon", (), ("Tram 28",), "Tram"),
+    Case("I've warned the neighbours, so tick that off in Roof", "Roof", (r"\[x\] Warn the",), ("Warn the",)),
+    Case("Add Dana's phone number to [[Roof]]", "Roof", ("555 0142",)),
+    Case("Start a new note named Questions for Dana with three things to ask about [[Roof]]", "^Questions", (r"\?",)),
+    Case("Edit Garden so the plum tree is pruned in August", "Garden", ("shades the beds.*August",), ("July",), "July"),
+]
 
 
 def run(model_path, numbers=(), show=False):
@@ -106,7 +124,7 @@ def run(model_path, numbers=(), show=False):
         original = write_files(Path(scratch, "original"), NOTES)
         enzyme.compile(original, llm=False)
         for number in numbers or range(1, len(CASES) + 1):
-            case, vault = CASES[number - 1], shutil.copytree(original, Path(scratch, str(number)))
+            case, vault = [*CASES, *LATER][number - 1], shutil.copytree(original, Path(scratch, str(number)))
             answer = put(case, vault, model)
             changes = changed_notes(vault)
             verdicts[verdict(case, changes)] += 1

@@ -135,7 +135,7 @@ def _given_text(job: Job, request: Request, words: str, kind: re.Match[str] | No
 
 def _written_by_model(job: Job, request: Request, target: Target) -> str:
     note = target.note
-    shown = note.excerpt(relevant_lines(job, [line for line in target.lines if line not in note.head], request.text))
+    shown = note.excerpt(relevant_lines(job, target.lines if target.section else note.body, request.text))
     others = material_for(job, request, besides=note.path, search=not re.search(r"(?i)summar|recap", request.text))
     job.excerpts += [shown] if shown.content else []
     prompt = (

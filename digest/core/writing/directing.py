@@ -8,8 +8,9 @@ from digest.core.writing.adding import add
 from digest.core.writing.drafting import create, refers_back
 from digest.core.writing.editing import edit
 from digest.core.writing.job import NOTHING_WRITTEN, Job, Outcome, Undirected
+from digest.core.writing.mentions import Mention
 from digest.core.writing.note import Note
-from digest.core.writing.requests import Request, later_orders, read_request
+from digest.core.writing.requests import Request, asks_for_new_note, later_orders, read_request
 from digest.core.writing.targets import Target, destination, searched_target, subject, target_of, within_section
 from digest.core.writing.ticking import tick
 from digest.core.writing.words import stems
@@ -90,8 +91,7 @@ def _create_or_add(job: Job, request: Request) -> str:
     place = destination(job, request)
     exists = place is not None and (place.path is not None or place.kind != "link")
     says_note = re.search(r"(?i)\b(note|page|file|draft)\b|\.md\b", request.rest)
-    is_new = request.action == "create" and says_note and not (place and place.is_certain and refers_back(request.rest))
-    if exists and not is_new and request.verb in ("write", "save", "store") and _is_a_place(request, place.is_certain):
+    if place and exists and _adds_to(request, place):
         return add(job, request)
     if request.action == "add" and not place:
         return add(job, request)
@@ -111,10 +111,12 @@ def _create_or_add(job: Job, request: Request) -> str:
     raise Undirected
 
 
-def _is_a_place(request: Request, is_certain: bool) -> bool:
-    """In "write an email to Dana", Dana is a person, though she has a note."""
-    is_message = re.search(r"(?i)\b(e-?mail|letter|message|reply|card)\b.*\bto\b", request.rest)
-    return not is_message and (is_certain or request.verb != "write" or not re.search(r"(?i)\bon\b", request.rest))
+def _adds_to(request: Request, place: Mention) -> bool:
+    """In "write an email to Dana", Dana is a person, though she has a note. In "write on Roof", Roof is a topic."""
+    if request.verb not in ("write", "save", "store") or asks_for_new_note(request.rest):
+        return False
+    is_message = re.search(r"(?i)\b(e-?mail|letter|message|reply|card|note)\b.*\bto\b", request.rest)
+    return not (request.verb == "write" and not place.is_certain and (is_message or place.preposition == "on"))
 
 
 def _target(job: Job, request: Request) -> Target:

@@ -1,5 +1,6 @@
 """What one directed write works with: the index, the chat so far, a model held to a schema, and the disk."""
 
+import difflib
 import json
 from collections.abc import Sequence
 from contextlib import closing, suppress
@@ -10,7 +11,7 @@ from digest.core.context import Context
 from digest.core.tools import ToolError
 from digest.core.writing.changes import ending_a_line
 from digest.core.writing.disk import Consent, change_note, create_note
-from digest.core.writing.note import Note
+from digest.core.writing.note import Line, Note
 from enzyme import Excerpt, Index, Vault, inert
 from enzyme.models.chat.protocol import Finish, Json, Message, Reply, Usage
 
@@ -89,9 +90,7 @@ class Job:
         change_note(self.files, note, masked, mode, self.consent)
         self.written.append(note.path)
         new = note.with_text(masked)
-        before, after = ({line.text for line in it.lines} for it in (note, new))
-        removed = [line for line in note.lines if line.text not in after]
-        added = [line for line in new.lines if line.text not in before and line.text.strip()]
+        removed, added = _difference(note.lines, new.lines)
         self.excerpts.append(new.excerpt(added) if added else note.excerpt(removed or note.lines[-1:]))
         diff = [f"-{line.text}" for line in removed] + [f"+{line.text}" for line in added]
         done = f"{'Added to' if mode == 'append' else 'Changed'} {note.path}"
@@ -116,6 +115,15 @@ def _values(message: Message, fields: dict[str, Json]) -> Json:
     if not isinstance(values, dict) or not all(isinstance(values.get(name), kind) for name, kind in kinds.items()):
         raise Undirected
     return {name: inert(values[name]) if kind is str else values[name] for name, kind in kinds.items()}
+
+
+def _difference(old: list[Line], new: list[Line]) -> tuple[list[Line], list[Line]]:
+    """The lines that were removed, and those that were added."""
+    matcher = difflib.SequenceMatcher(None, [line.text for line in old], [line.text for line in new])
+    edits = [edit for edit in matcher.get_opcodes() if edit[0] != "equal"]
+    removed = [line for _, start, end, _, _ in edits for line in old[start:end]]
+    added = [line for *_, start, end in edits for line in new[start:end]]
+    return [line for line in removed if line.text.strip()], [line for line in added if line.text.strip()]
 
 
 def _fenced(lines: list[str], language: str) -> str:

@@ -63,7 +63,7 @@ def relevant_lines(job: Job, lines: list[Line], request: str) -> list[Line]:
     """All that are not blank, if they fit. Otherwise those that share the most words with the request, in order."""
     model, asked = job.context.model, stems(request)
     room = int(model.window * NOTE_SHARE_OF_WINDOW)
-    kept = []
+    kept: list[Line] = []
     for line in sorted((it for it in lines if it.text.strip()), key=lambda it: -len(asked & stems(it.text))):
         room -= model.count_text(line.text) + 1
         if room < 0 and kept:

@@ -16,7 +16,7 @@ MAX_NOTE_BYTES = 2 << 20
 
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _FENCE = re.compile(r"\s*(```+|~~~+)")
-_HEADING = re.compile(r"(#{1,6})[ \t]+(.*?)[ \t]*")
+_HEADING = re.compile(r"(#{1,6})[ \t](.*)")
 _ITEM = re.compile(r"(?P<indent>[ \t>]*)(?P<bullet>[-*+]|\d{1,9}[.)])(?:[ \t]+|$)(?:\[(?P<box>.)\](?:[ \t]+|$))?")
 _PLACEHOLDER = re.compile(r"%%\d+%%")
 _BYTE_ORDER_MARK = "\ufeff"
@@ -45,7 +45,7 @@ class Line:
     def heading(self) -> tuple[int, str] | None:
         """Its level and words."""
         match = _HEADING.fullmatch(self.text) if self.is_prose and self.text.startswith("#") else None
-        return (len(match[1]), match[2]) if match else None
+        return (len(match[1]), match[2].strip()) if match else None
 
 
 class Note:

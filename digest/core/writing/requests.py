@@ -89,9 +89,11 @@ def read_request(prompt: str) -> Request | None:
     # In "Write a poem and add it to Ideas" the second verb is the order, and the first says what to write.
     order = next((it for it in orders if _keeps_result(it, plain) and ":" not in plain[: it.start()]), orders[0])
     after = prompt[order.end() :]
-    colon = re.search(r":(?=\s)|\n", hide_quotes(after))
+    colon = re.search(r":(?=\s)|\n", hide_quotes(after[:LONGEST_ORDER_CHARACTERS]))
     rest, dictated = (after[: colon.start()], after[colon.end() :]) if colon else (after, "")
-    rest = re.sub(r"(?i)(,? +(please|thanks|thank you|for me))*[ .?!]*$", "", rest[:LONGEST_ORDER_CHARACTERS]).strip()
+    if len(rest) > LONGEST_ORDER_CHARACTERS:
+        return None
+    rest = re.sub(r"(?i)(,? +(please|thanks|thank you|for me))*[ .?!]*$", "", rest).strip()
     verb = order["verb"].casefold()
     action = _action(order, rest)
     lead = prompt[: order.end("place") if order["place"] else order.start()].strip()
@@ -108,6 +110,10 @@ def later_orders(request: Request) -> list[tuple[str, str]]:
     start = request.text.find(request.rest, len(request.lead))
     orders = _ORDER.finditer(plain, start + 1, start + len(request.rest))
     return [(request.text[: it.start()].rstrip(", "), request.text[it.start("verb") :]) for it in orders]
+
+
+def asks_for_new_note(words: str) -> bool:
+    return bool(_NEW_NOTE.search(hide_quotes(words)))
 
 
 def hide_quotes(text: str) -> str:
