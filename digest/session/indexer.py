@@ -62,7 +62,7 @@ class Indexer:
     def build(self) -> None:
         """Returns once the index can be searched. Catalysts may still be on their way."""
         self._tell(f"There is no index yet; running enzyme init on {self._vault}")
-        run = self._start("init", self._model_flags)
+        run = self._start("init", ["--keep-rules", *self._model_flags])  # only the user may accept their loss
         while run.is_running and not Vault(self._vault).index_file.exists():
             time.sleep(POLL_SECONDS)
             if run.is_running:

@@ -30,7 +30,8 @@ NOTES = {
         "- [x] Photograph the damage\n\n## Decisions\n- Keep the old ridge tiles\n"
     ),
     "Projects/Garden.md": (
-        "# Garden\n\nThe pond needs a new liner before spring.\nThe plum tree shades the beds, so it gets pruned in July.\n\n"
+        "# Garden\n\nThe pond needs a new liner before spring.\n"
+        "The plum tree shades the beds, so it gets pruned in July.\n\n"
         "| Bed | Crop |\n|---|---|\n| 1 | leeks |\n| 2 | chard |\n"
     ),
     "People/Dana Okafor.md": (

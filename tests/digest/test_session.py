@@ -138,6 +138,11 @@ def test_a_refresh_that_fails_is_tried_again(open_workspace, vault, monkeypatch)
     assert workspace.index.resolve("Kiln") == "Kiln.md"
 
 
+def test_building_a_lost_index_keeps_the_lost_rules(open_workspace, vault):
+    shutil.rmtree(vault / ".enzyme")
+    assert open_workspace().index.resolve("Diary") is None
+
+
 def test_capture_uses_the_vaults_folder_format_and_template_with_no_index(make_vault, tmp_path, monkeypatch):
     settings = {"folder": "Log", "format": "YYYY/DD.MM", "template": "Day"}
     vault = make_vault({".obsidian/daily-notes.json": json.dumps(settings), "Day.md": "# {{title}}\n\n- \n"})
