@@ -12,7 +12,7 @@ LONG = "\n\n".join(
 
 
 def test_the_sdk_client_over_stdio(compiled):
-    vault = compiled(NOTES | {"Long.md": LONG})
+    vault = compiled(NOTES | {"Long.md": LONG, "Jam.md": "---\njars: 4\n---\n- [ ] Label them 📅 2026-01-05"})
     program, *arguments = enzyme_command("mcp", "-p", vault)
 
     async def session():
@@ -23,7 +23,7 @@ def test_the_sdk_client_over_stdio(compiled):
                 return reply.content[0].text if reply.is_error else reply.structured_content
 
             tools = (await client.list_tools()).tools
-            assert {tool.name for tool in tools} == {"search", "petri", "related", "read"}
+            assert {tool.name for tool in tools} == {"gather", "list", "tasks", "search", "petri", "related", "read"}
             assert all(tool.annotations.read_only_hint and tool.output_schema for tool in tools)
 
             results = (await call("search", query="kiln", budget=50, tag="pottery", since="2001-01-01"))["results"]
@@ -31,6 +31,10 @@ def test_the_sdk_client_over_stdio(compiled):
             assert sum(len(result["content"]) for result in results) <= 200
             assert 1 <= len((await call("petri", budget=100))["entities"]) < len((await call("petri"))["entities"])
             assert (await call("related", note="Kiln"))["results"][0]["file_path"] == "Work/Glaze.md"
+
+            assert (await call("gather", question="how many jars in total?"))["value"] == 4
+            assert (await call("list", where=["jars > 3"]))["notes"][0]["properties"] == {"jars": 4}
+            assert (await call("tasks", due_before="2026-01-06"))["tasks"][0]["line"] == 4
 
             pages = [await call("read", note="Long", budget=300)]
             while start := pages[-1]["next_start"]:

@@ -2,7 +2,7 @@
 
 import click
 
-from enzyme.cli import building, examining, searching, sharing
+from enzyme.cli import asking, building, doctor, examining, searching, sharing
 from enzyme.console.program import Program
 
 
@@ -12,6 +12,6 @@ def main() -> None:
     """Compile a vault of notes into one file with `enzyme init`, and search it with `enzyme catalyze`."""
 
 
-for _module in (building, searching, examining, sharing):
+for _module in (building, asking, searching, examining, sharing, doctor):
     for _command in _module.COMMANDS:
         main.add_command(_command)

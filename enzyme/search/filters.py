@@ -26,19 +26,22 @@ class Filters(NamedTuple):
     until: date | None = None
     within: Array | None = None  # a mask over notes, from a question's scope
 
+    def days(self) -> tuple[date, date]:
+        if self.since and self.until and self.since > self.until:
+            raise EnzymeError(f"The range from {self.since} to {self.until} runs backwards. Swap its ends.")
+        return self.since or date.min, self.until or date.max
+
     def mask(self, tables: Tables, names: KeywordIndex) -> Array | None:
         if not any((self.tags, self.links, self.folders, self.since, self.until)):
             return self.within
-        mask = between(tables, self.since or date.min, self.until or date.max, CREATED)
-        if self.since and self.until and self.since > self.until:
-            raise EnzymeError(f"The range from {self.since} to {self.until} runs backwards. Swap its ends.")
+        mask = between(tables, *self.days(), CREATED)
         if self.within is not None:
             mask &= self.within
-        for tag in _listed(self.tags):
+        for tag in listed(self.tags):
             mask &= tagged(tables, [tag])
-        for link in _listed(self.links):
-            mask &= _linking(tables, names, link)
-        return mask & in_folders(tables, _listed(self.folders)) if self.folders else mask
+        for link in listed(self.links):
+            mask &= linking(tables, names, link)
+        return mask & in_folders(tables, listed(self.folders)) if self.folders else mask
 
 
 def between(tables: Tables, first: date, last: date, which: int) -> Array:
@@ -55,7 +58,7 @@ def in_folders(tables: Tables, folders: Sequence[str]) -> Array:
     return _members(tables, _entities(tables, "folder", names)) | bool({"", "."} & set(names))
 
 
-def _linking(tables: Tables, names: KeywordIndex, link: str) -> Array:
+def linking(tables: Tables, names: KeywordIndex, link: str) -> Array:
     """The notes that link to it, under any of its names."""
     written = wikilink_target(link.strip("[] ").partition("|")[0]) or link
     (targets,) = names.documents([name_term(link_name(written))])
@@ -77,5 +80,6 @@ def _members(tables: Tables, entities: Array) -> Array:
     return mask
 
 
-def _listed(names: Sequence[str]) -> Sequence[str]:
+def listed(names: Sequence[str]) -> Sequence[str]:
+    """One name alone is not its letters."""
     return [names] if isinstance(names, str) else names

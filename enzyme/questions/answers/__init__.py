@@ -1,0 +1,1 @@
+"""A Reading becomes Evidence: one module for each kind of want."""

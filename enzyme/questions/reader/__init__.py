@@ -1,0 +1,1 @@
+"""A question becomes a Reading, by code alone. Start at question.py."""

@@ -1,0 +1,4 @@
+"""Notes that are too long for a budget become the whole sentences that cover most of what they say.
+
+`sentences` cuts them up, `salience` weighs their terms, `selection` chooses, and `cover` puts it all together.
+"""

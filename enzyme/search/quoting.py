@@ -1,0 +1,44 @@
+"""Results for passages that were chosen by something other than a search."""
+
+from datetime import date
+
+from enzyme.artifact.tables import CREATED, Tables
+from enzyme.search.results import Excerpt, Result
+from enzyme.search.shown import Shown, show
+
+
+def quoted(tables: Tables, first: int, last: int, shown: Shown | None = None) -> Result:
+    """Text from these passages of one note and any between them; by default, the first as it was written."""
+    shown, heading = shown or show(tables, first), tables.passage_heading.text(first)
+    line_start, _, page = tables.passage_place[first].tolist()
+    line_end = max(line_start, tables.passage_place.item(last, 1))
+    heading = heading if heading == tables.passage_heading.text(last) else ""
+    note = tables.passage_note.item(first)
+    return result_in(tables, note, shown.content, heading, (line_start, line_end, page or None), shown.embeds)
+
+
+def result_in(
+    tables: Tables,
+    note: int,
+    content: str,
+    heading: str,
+    place: tuple[int, int, int | None],
+    embeds: tuple[str, ...] = (),
+) -> Result:
+    """`place` is the first line, the last line and the page."""
+    return Result(
+        tables.note_path.text(note),
+        content,
+        heading,
+        *place,
+        similarity=1.0,
+        date=date.fromordinal(tables.note_days.item(note, CREATED)).isoformat(),
+        draft=tables.note_is_draft.item(note),
+        date_stated=tables.note_stated_days.item(note, CREATED) > 0,
+        embeds=list(embeds),
+    )
+
+
+def result_bytes(excerpt: Excerpt) -> int:
+    """What it is charged against a budget."""
+    return len(excerpt.file_path.encode()) + len(excerpt.content.encode())
