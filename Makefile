@@ -5,7 +5,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 # llama.cpp's image and audio code is not used, and is slow to compile.
 export CMAKE_ARGS ?= -DLLAVA_BUILD=OFF
 
-.PHONY: demo test lint bench docs lock
+.PHONY: demo test test-windows test-lowest wheels lint bench docs lock
 
 demo: $(INSTALLED)
 	@model=$$($(BIN)/python -m tests.support.smollm 360M) && set -x && \
@@ -15,6 +15,21 @@ demo: $(INSTALLED)
 
 test: lint
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+
+# The suite on a real Windows Python under Wine. See docs/installing.md.
+test-windows: $(INSTALLED)
+	$(BIN)/python -c "from enzyme.models.embedder.source import Request, find_source; find_source(Request())"
+	tests/installing/wine.sh -m pytest -ra $(ONLY)
+
+# The suite with each dependency at the lower bound in pyproject.toml. requirements.lock holds the highest.
+test-lowest: $(INSTALLED)
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/lowest
+	$(BIN)/uv pip install --quiet --python .venv/lowest --resolution lowest-direct -e '.[documents,mcp]'
+	$(BIN)/uv pip install --quiet --python .venv/lowest gguf hypothesis openai pytest
+	.venv/lowest/bin/pytest -ra $(ONLY)
+
+wheels: $(INSTALLED)
+	$(BIN)/python -m tests.installing.wheels
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -49,7 +49,7 @@ def gguf_path(size="135M"):
 def convert(source, target, quantisation="Q8_0"):
     import gguf
 
-    config = json.loads((source / "config.json").read_text())
+    config = json.loads((source / "config.json").read_text(encoding="utf-8"))
     writer = gguf.GGUFWriter(target, config["model_type"])
     writer.add_file_type(gguf.LlamaFileType[f"MOSTLY_{quantisation}"])
     writer.add_context_length(config["max_position_embeddings"])
@@ -97,7 +97,7 @@ def add_tokenizer(writer, source, config):
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
-    template = json.loads((source / "tokenizer_config.json").read_text()).get("chat_template")
+    template = json.loads((source / "tokenizer_config.json").read_text(encoding="utf-8")).get("chat_template")
     writer.add_chat_template(template or (source / "chat_template.jinja").read_text(encoding="utf-8"))
 
 

@@ -1,6 +1,7 @@
 """Marks for tests of what some systems lack. Each says why it skips."""
 
 import ctypes
+import importlib.util
 import os
 import sys
 import tempfile
@@ -23,6 +24,9 @@ def _can_make_symbolic_links():
 
 needs_symlinks = pytest.mark.skipif(
     not _can_make_symbolic_links(), reason="symbolic links need Developer Mode on Windows, and Wine cannot make them"
+)
+needs_llama_cpp = pytest.mark.skipif(
+    not importlib.util.find_spec("llama_cpp"), reason="llama-cpp-python, the `local` extra, is not installed"
 )
 needs_posix_permissions = pytest.mark.skipif(IS_WINDOWS, reason="Windows has access lists, not permission bits")
 needs_posix_names = pytest.mark.skipif(IS_WINDOWS, reason="Windows does not allow this file name")

@@ -9,6 +9,7 @@ from enzyme.errors import EnzymeError
 from enzyme.models.chat import choose_model, open_model
 from enzyme.models.chat.choice import Endpoint
 from enzyme.models.chat.local.download import fetch
+from tests.support.systems import needs_llama_cpp
 
 A, B = "https://a.example/v1", "https://b.example/v1"
 
@@ -121,6 +122,7 @@ def test_a_bad_config_file_is_named(text, configure):
         choose_model()
 
 
+@needs_llama_cpp
 def test_missing_and_damaged_models_get_a_cure(tmp_path):
     with pytest.raises(EnzymeError, match="no model at"):
         open_model(choose_model(str(tmp_path / "m.gguf")))

@@ -4,6 +4,8 @@ from threading import Event
 import numpy as np
 import pytest
 
+pytest.importorskip("llama_cpp", reason="llama-cpp-python, the `local` extra, is not installed")
+
 from enzyme.models.chat import choose_model, open_model
 from enzyme.models.chat.local import parallel
 from enzyme.models.chat.local.model import LocalModel

@@ -1,4 +1,4 @@
-"""What shortens the wait in process: saved states, reading ahead, drafts, and a cache that grows."""
+"""What shortens the wait in process: saved states, reading ahead, and a cache that grows."""
 
 import os
 from threading import Event
@@ -6,7 +6,9 @@ from threading import Event
 import numpy as np
 import pytest
 
-from enzyme.models.chat.local import generation, prompt_cache, saved_states
+pytest.importorskip("llama_cpp", reason="llama-cpp-python, the `local` extra, is not installed")
+
+from enzyme.models.chat.local import prompt_cache, saved_states
 from enzyme.models.chat.local.model import LocalModel
 from enzyme.models.chat.local.sampling import Sampler
 from enzyme.models.chat.protocol import Message
@@ -123,26 +125,6 @@ def test_the_cache_grows_without_changing_what_the_model_sees(path, logits, monk
     monkeypatch.setattr(prompt_cache, "FIRST_CAPACITY_TOKENS", 256)
     in_a_new_process(path, None, turn(user=EVIDENCE * 7))
     assert np.allclose(logits[0], logits[1], atol=0.02)
-
-
-def test_a_draft_follows_the_longest_earlier_match():
-    assert generation.look_up_draft([9, 1, 2, 3, 4, 5, 6, 7, 1, 2, 3, 8, 8, 9, 1, 2, 3]) == [4, 5, 6]
-    assert generation.look_up_draft([1, 2, 3, 4, 2, 3]) == []
-
-
-def test_drafts_give_the_same_reply_in_fewer_evaluations(monkeypatch):
-    messages = [Message("user", f"{EVIDENCE}Repeat that sentence exactly.")]
-    batches, evaluate = [], prompt_cache.PromptCache.evaluate
-    monkeypatch.setattr(
-        prompt_cache.PromptCache, "evaluate", lambda *it, **rest: batches.append(1) or evaluate(*it, **rest)
-    )
-    with LocalModel(gguf_path()) as model:
-        drafted, drafted_batches = ask(model, messages, 30), len(batches)
-        monkeypatch.setattr(generation, "look_up_draft", lambda _: [])
-        plain = ask(model, messages, 30)
-    assert "Pilchard" in plain.message.content
-    assert drafted.message == plain.message
-    assert drafted_batches < 0.8 * (len(batches) - drafted_batches)
 
 
 def test_a_model_can_be_closed_while_it_loads_or_reads_ahead():

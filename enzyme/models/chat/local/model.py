@@ -11,7 +11,6 @@ from threading import Event
 
 from enzyme.models.chat.local import parallel
 from enzyme.models.chat.local.dialects import Dialect, Harmony
-from enzyme.models.chat.local.generation import generate
 from enzyme.models.chat.local.prompt_cache import PromptCache, shared_length
 from enzyme.models.chat.local.sampling import Grammar, Sampler
 from enzyme.models.chat.local.saved_states import SavedStates
@@ -93,7 +92,7 @@ class LocalModel(ChatModel):
             evaluated_before = self._cache.evaluated
             self._prepare(messages, tools, prompt[:-1], stop)
             cached = len(self._cache.tokens) - (self._cache.evaluated - evaluated_before)
-            tokens = generate(self._cache, prompt, sampler, self.window, stop)
+            tokens = self._cache.generate(prompt, sampler, stop)
             written, finish = yield from self._write(tokens, dialect, markup, max_tokens, stop)
 
         text = (before_loop(markup.text) if finish == "looping" else None) or markup.text

@@ -1,8 +1,9 @@
 """One conversation's KV cache, so that a prompt evaluates only what is new in it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from threading import Event
 
+from enzyme.models.chat.local.sampling import Sampler
 from enzyme.models.chat.local.saved_states import SavedStates
 from enzyme.models.chat.local.weights import Context, Step, Weights
 from enzyme.models.chat.protocol import ModelError
@@ -46,22 +47,24 @@ class PromptCache:
         del self.tokens[length:]
 
     def extend(self, tokens: Sequence[int], stop: Event, batch_size: int | None = None) -> bool:
-        """Whether all were evaluated before `stop` was set. No logits are computed."""
+        """Whether all were evaluated before `stop` was set."""
         batch_size = batch_size or self.context.batch_size
         for start in range(0, len(tokens), batch_size):
             if stop.is_set():
                 return False
-            self.evaluate(tokens[start : start + batch_size], with_logits=0)
+            self._evaluate(tokens[start : start + batch_size], wants_logits=False)
         return True
 
-    def evaluate(self, batch: Sequence[int], *, with_logits: int) -> None:
-        """One batch. Its last `with_logits` rows get logits."""
-        self._make_room(len(self.tokens) + len(batch))
-        first_with_logits = len(batch) - with_logits
-        steps = [Step(token, len(self.tokens) + at, 0, at >= first_with_logits) for at, token in enumerate(batch)]
-        self.context.evaluate(steps)
-        self.tokens += batch
-        self.evaluated += len(batch)
+    def generate(self, prompt: list[int], sampler: Sampler, stop: Event) -> Iterator[int]:
+        """Tokens until the window is full or `stop` is set. The cache must hold a start of `prompt`, but not all."""
+        unread = prompt[len(self.tokens) :]
+        last_batch = (len(unread) - 1) // self.context.batch_size * self.context.batch_size
+        self.extend(unread[:last_batch], stop)
+        unread = unread[last_batch:]
+        while len(self.tokens) + len(unread) < self._window and not stop.is_set():
+            self._evaluate(unread, wants_logits=True)
+            unread = [sampler.choose(self.context.logits(-1))]
+            yield unread[0]
 
     def checkpoint(self, *, is_landmark: bool = False) -> None:
         """Keeps the earliest, which ends the fixed prompt, the latest landmark, and the latest of the others."""
@@ -91,6 +94,15 @@ class PromptCache:
             if saved and unread and end >= LEAST_SAVED_TOKENS:
                 saved.save(self.tokens, self.context.state())
         self.checkpoint(is_landmark=True)
+
+    def _evaluate(self, batch: Sequence[int], *, wants_logits: bool) -> None:
+        """Logits, if wanted, are for the last token."""
+        self._make_room(len(self.tokens) + len(batch))
+        steps = [Step(token, len(self.tokens) + at, 0, False) for at, token in enumerate(batch)]
+        steps[-1] = steps[-1]._replace(wants_logits=wants_logits)
+        self.context.evaluate(steps)
+        self.tokens += batch
+        self.evaluated += len(batch)
 
     def _make_room(self, length: int) -> None:
         """Move to a larger context if this one cannot hold `length` tokens."""
