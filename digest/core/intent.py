@@ -48,6 +48,11 @@ def means_open_note(prompt: str) -> bool:
     return bool(_OPEN_NOTE.search(prompt))
 
 
+def speaks_of_self(prompt: str) -> bool:
+    """A small model answers "Why did I go?" with "I went", as if it had written the notes."""
+    return not {"i", "ive", "im", "my", "we", "our"}.isdisjoint(_plain(prompt).split())
+
+
 def asks_for_action(prompt: str) -> bool:
     """Whether it tells the model to search, read or write. A wrong yes costs only the tools' tokens."""
     return bool(_ORDER.search(prompt.strip()))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from digest.core.context import Context
 from digest.core.events import Prefetched
-from digest.core.intent import asks_deeper, asks_for_action, is_greeting, means_open_note
+from digest.core.intent import asks_deeper, asks_for_action, is_greeting, means_open_note, speaks_of_self
 from digest.core.prompts import render
 from digest.core.request import Request
 from digest.core.sources import Source, estimated_tokens, unseen
@@ -92,6 +92,7 @@ def brief(request: Request, evidence: Evidence | None, index: Index, context: Co
         memory=memory,
         has_memory=bool(context.memory),
         cites=cites,
+        speaks_as_user=evidence.want != "fact" or speaks_of_self(request.text),
         is_order=evidence.want == "fact" and asks_for_action(request.text),
         asks_deeper=asks_deeper(request.text),
         can_search=bool(context.tools) and context.model.calls_tools,
