@@ -40,8 +40,8 @@ class Follower:
     def _follow(self) -> None:
         try:
             if self._vault:
-                self._watch(self._vault)
-        except (OSError, watchfiles._rust_notify.WatchfilesRustInternalError) as error:
+                self._watch(self._vault.resolve())
+        except (OSError, RuntimeError) as error:
             self._tell(f"The vault cannot be watched, so each question looks for changes first: {error}")
         finally:
             self._is_behind = True

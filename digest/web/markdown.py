@@ -17,6 +17,7 @@ NoteUrl = Callable[[str], str | None]
 
 # Obsidian's other actions can write to a vault.
 _SAFE_LINK = re.compile(r"https?://|mailto:|obsidian://open\?", re.IGNORECASE)
+_INLINE_TAGS = ("a", "span", "em", "strong", "s", "code", "cite")
 _TASK_BOXES = {"[ ] ": "☐ ", "[x] ": "☑ "}
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("reference")
 
@@ -24,6 +25,19 @@ _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethro
 def tree_of(text: str, note_url: NoteUrl) -> list[Node]:
     """`note_url` gives the link to a note by its name, if there is such a note."""
     return _nodes(_PARSER.parse(text), note_url)
+
+
+def plain_text(text: str) -> str:
+    """On one line, with no markup."""
+
+    def words(node: Node) -> str:
+        if isinstance(node, str):
+            return node
+        tag, _, children = node
+        inner = "".join(map(words, children))
+        return inner if tag in _INLINE_TAGS else f"{inner} "
+
+    return " ".join("".join(map(words, tree_of(text, lambda _: None))).split())
 
 
 class StreamedMarkdown:
@@ -101,9 +115,10 @@ def _with_citations(text: str, note_url: NoteUrl) -> Iterator[Node]:
         done = citation.end
         if citation.numbers:
             yield from (["cite", {"number": number}, []] for number in citation.numbers)
-        elif citation.name and (url := note_url(citation.name)):
+        elif written.startswith("[["):
             label = written.strip("[]").rpartition("|")[2].replace("#", " › ")
-            yield ["a", {"href": url}, [label]]
+            url = note_url(citation.name) if citation.name else None
+            yield ["a", {"href": url}, [label]] if url else label
         else:
             yield written
     yield text[done:]

@@ -1,11 +1,13 @@
 """What the page asks of the vault with no model: the open note, search, names, suggestions and the map.
 
-These are plain functions, which Starlette runs on threads of their own.
+Starlette runs a handler that is not `async` on a thread, so none of these holds up an answer.
 """
 
 import heapq
+from functools import partial
 from itertools import zip_longest
 
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
@@ -13,9 +15,10 @@ from starlette.routing import Route
 import enzyme
 from digest.session.workspace import Workspace
 from digest.web import limits
-from digest.web.views import excerpt_view, note_view
-from digest.web.wire import json_response
-from enzyme import Index, fold
+from digest.web.markdown import plain_text, tree_of
+from digest.web.views import excerpt_view, note_url, note_view
+from digest.web.wire import field, json_response, read_json
+from enzyme import Excerpt, Index, fold
 
 SEARCH_RESULTS = 15
 COMPLETIONS = 8
@@ -36,6 +39,7 @@ class VaultRoutes:
             Route("/api/related", self._related),
             Route("/api/search", self._search),
             Route("/api/names", self._complete_name),
+            Route("/api/markdown", self._read_markdown, methods=["POST"]),
             Route("/map", self._map),
         ]
 
@@ -62,7 +66,7 @@ class VaultRoutes:
         if not index.shows(path):
             return json_response({"notes": [], "indexed": False})
         unlinked = [note for note in index.related(path, limit=RELATED_CANDIDATES) if not note.linked]
-        return json_response({"notes": [excerpt_view(it, index) for it in unlinked[:RELATED_NOTES]], "indexed": True})
+        return json_response({"notes": [_snippet(it, index) for it in unlinked[:RELATED_NOTES]], "indexed": True})
 
     def _search(self, request: Request) -> Response:
         index, scope = self._workspace.index, self._workspace.scope
@@ -71,7 +75,7 @@ class VaultRoutes:
             return json_response({"results": [], "weak": False})
         self._workspace.wait_for_embedder()
         found = index.catalyze(query, limit=SEARCH_RESULTS, folders=scope.folders, tags=scope.tags)
-        results = [excerpt_view(result, index) | {"date": result.date} for result in found.results]
+        results = [_snippet(result, index) | {"date": result.date} for result in found.results]
         return json_response({"results": results, "weak": found.familiarity == "none"})
 
     def _complete_name(self, request: Request) -> Response:
@@ -85,10 +89,20 @@ class VaultRoutes:
         best = [name for *_, name in heapq.nsmallest(COMPLETIONS, ranked)]
         return json_response({"names": [name for name in best if index.resolve(name)]})  # a tag may hide one at once
 
+    async def _read_markdown(self, request: Request) -> Response:
+        """Most excerpts are never opened, so each is parsed only when it is."""
+        text = field(await read_json(request), "text", str, "")[: limits.PROMPT_CHARACTERS]
+        blocks = await run_in_threadpool(tree_of, text, partial(note_url, self._workspace.index))
+        return json_response({"blocks": blocks})
+
     def _map(self, _: Request) -> Response:
         """The map's own policy, in its HTML, allows only its own script and style."""
         page = enzyme.map_page(self._workspace.index)
         return HTMLResponse(page, headers={"Content-Security-Policy": "frame-ancestors 'self'"})
+
+
+def _snippet(excerpt: Excerpt, index: Index) -> dict[str, object]:
+    return excerpt_view(excerpt, index) | {"text": plain_text(excerpt.content)}
 
 
 def _version(index: Index) -> str:

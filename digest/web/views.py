@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import groupby
 from pathlib import PurePosixPath
 
@@ -36,6 +36,11 @@ class Ended:
     wrote: bool
 
 
+def note_url(index: Index, name: str) -> str | None:
+    path = index.resolve(name)
+    return index.url(path) if path else None
+
+
 def note_view(path: str, index: Index) -> Json:
     file = PurePosixPath(path)
     folder = "" if "/" not in path else str(file.parent)
@@ -52,7 +57,7 @@ class Presenter:
 
     def __init__(self, index: Index) -> None:
         self._index = index
-        self._note_url = cache(self._find_url)
+        self._note_url = cache(partial(note_url, index))
         self._markdown = StreamedMarkdown(self._note_url)
         self._has_table = False
 
@@ -127,7 +132,3 @@ class Presenter:
 
         rows = [row_view(row.number, row.file_path, row.cells, row.url) for row in listing.rows]
         return {"columns": listing.columns, "rows": rows, "total": listing.total, "is_tasks": listing.want == "tasks"}
-
-    def _find_url(self, name: str) -> str | None:
-        path = self._index.resolve(name)
-        return self._index.url(path) if path else None

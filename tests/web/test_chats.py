@@ -74,7 +74,7 @@ def test_a_new_rule_hides_a_note_everywhere_at_once(own_site, open_in_obsidian):
     chat = own_site.ask(QUESTION)["ended"]["chat_id"]
     paths = ["/api/state", "/api/names?q=bo", "/api/search?q=dinghy", "/api/related?note=Mooring fees.md", "/map"]
     paths.append(f"/api/chats/{chat}")
-    assert all("Boat" in get(path).text.replace("See [[Boat]]", "") for path in paths)
+    assert all("Boat" in get(path).text for path in paths)
 
     write_files(own_site.workspace.owner, {".enzymeignore": "Boat.md"})
     assert [path for path in paths if any(it in get(path).text for it in ("Boat.md", "Gull Creek"))] == []

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from digest.web.markdown import StreamedMarkdown, tree_of
+from digest.web.markdown import StreamedMarkdown, plain_text, tree_of
 
 NOTE_URL = {"Boat": "obsidian://open?file=Boat.md"}.get
 
@@ -41,6 +41,10 @@ def test_an_image_is_only_a_link():
     assert tree_of("![map](https://notes.example/a.png)", NOTE_URL)[0][2] == [
         ["a", {"href": "https://notes.example/a.png"}, ["Image: map"]]
     ]
+
+
+def test_a_snippet_has_no_markup():
+    assert plain_text("- [x] Asked [[Abel Tavares|Dad]]'s **advice**\n- Oars") == "☑ Asked Dad's advice Oars"
 
 
 @given(st.lists(st.sampled_from(["word", "\n", "\n\n", "1", ". a", "- b", "```", "# h", "> q", "|a|b|\n", "|-|-|\n"])))

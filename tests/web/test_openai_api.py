@@ -76,6 +76,13 @@ def test_a_note_that_copilot_attaches_is_read_but_not_searched_for(site, client)
     assert [source["file_path"] for source in reply.digest["sources"]] == ["Boat.md"]
 
 
+def test_instructions_that_fill_the_window_are_refused(site, client):
+    with pytest.raises(openai.BadRequestError, match="window") as refusal:
+        complete(client, {"role": "system", "content": "Be brief and kind. " * 40_000}, user(QUESTION))
+    print(refusal.value.body)
+    assert site.model.posts == []
+
+
 def test_open_webui_gets_its_title_with_no_notes_or_sources(site, client):
     site.script('{"title": "Moorings"}')
     chore = f"### Task:\nGive this chat a title.\n<chat_history>\nUSER: {QUESTION}\n</chat_history>"

@@ -41,7 +41,7 @@ export async function get(path, query = {}, signal = undefined) {
   return (await send("GET", `${path}?${new URLSearchParams(query)}`, undefined, signal)).json();
 }
 
-export const post = (path, body = {}) => send("POST", path, body);
+export const post = async (path, body = {}) => (await send("POST", path, body)).json();
 export const remove = (path) => send("DELETE", path);
 
 // The response's lines of JSON, as they arrive. Aborting closes the connection, and that stops the model.

@@ -78,7 +78,7 @@ async function showOverview() {
   byId("vault").textContent = vault;
   byId("about").textContent = byId("about").title = `${counted(notes, "note")} · ${model}`;
   const drawSuggestion = ({ text, about }) =>
-    html("li", {}, html("button", { dir: "auto", click: () => send(text) }, text, about && html("small", {}, about)));
+    html("li", {}, html("button", { dir: "auto", click: () => send(`${text} ${about}`.trim()) }, text, about && html("small", {}, about)));
   fill(byId("suggestions"), suggestions.map(drawSuggestion));
 }
 

@@ -25,11 +25,10 @@ export function createOpenNote(onAsk) {
   }
 
   async function show(note) {
+    if (note?.path !== current?.path) for (const id of ["note-count", "note-body"]) fill(byId(id));
     current = note;
     panel.hidden = !note;
     byId("note-title").textContent = note?.title ?? "";
-    fill(byId("note-count"));
-    fill(byId("note-body"));
     if (!note) return;
     const { notes, indexed } = await api.get("/api/related", { note: note.path });
     if (current !== note) return;

@@ -7,11 +7,16 @@ import { excerptPlace } from "./sources.js";
 
 const PAUSE_MS = 80;
 const SHORTEST_MARKED_WORD = 3;
+const LEAD_CHARACTERS = 80; // a match further in than this would be cut off
 
+// The text from near its first match, with the query's words marked.
 function marked(text, query) {
   const words = (query.match(/[\p{L}\p{N}]+/gu) ?? []).filter((word) => word.length >= SHORTEST_MARKED_WORD);
   if (!words.length) return [text];
-  const pieces = text.split(new RegExp(`(?<![a-z])(${words.join("|")})`, "iu"));
+  const pattern = new RegExp(`(?<![a-z])(${words.join("|")})`, "iu");
+  const first = text.search(pattern);
+  const shown = first > LEAD_CHARACTERS ? `…${text.slice(first - LEAD_CHARACTERS / 2).replace(/^[a-z]+/i, "")}` : text;
+  const pieces = shown.split(pattern);
   return pieces.map((piece, at) => (at % 2 ? html("mark", {}, piece) : piece));
 }
 
@@ -21,10 +26,11 @@ export function createSearch(onAsk) {
 
   function drawResult(result, query) {
     const ask = button("Ask", () => onAsk(`[[${result.path.replace(/\.md$/, "")}]] `));
+    const date = result.date !== result.title && html("time", {}, result.date);
     return html(
       "li",
       {},
-      html("div", { class: "result-title" }, link(result.url, result.title), html("time", {}, result.date), ask),
+      html("div", { class: "result-title" }, link(result.url, result.title), date, ask),
       html("p", { class: "snippet", dir: "auto" }, marked(result.text, query)),
       html("p", { class: "quiet" }, excerptPlace(result)),
     );

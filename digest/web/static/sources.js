@@ -1,7 +1,8 @@
 // An answer's sources: a chip for each, and under them the excerpt of the one that is open.
 
+import * as api from "./api.js";
 import { fill, html } from "./dom.js";
-import { link } from "./markdown.js";
+import { draw, link } from "./markdown.js";
 
 export function excerptPlace({ folder, heading, title, place }) {
   return [folder, heading !== title && heading, place].filter(Boolean).join(" · ");
@@ -17,24 +18,29 @@ export function createSources() {
 
   const numbered = (number) => sources.find((source) => source.number === number);
 
-  function open(number) {
+  // The excerpt's own text shows at once, and its Markdown is drawn when the server has read it.
+  async function open(number) {
     const source = numbered(number);
     openNumber = source ? number : null;
     excerpt.hidden = !source;
     for (const chip of chips.children) chip.setAttribute("aria-expanded", Number(chip.value) === openNumber);
     if (!source) return;
     const caption = html("figcaption", {}, html("span", {}, excerptPlace(source)), link(source.url, "Open in Obsidian"));
-    fill(excerpt, html("blockquote", { dir: "auto" }, source.text), caption);
+    const quotation = html("blockquote", { dir: "auto" }, source.text);
+    fill(excerpt, quotation, caption);
+    const read = await api.post("/api/markdown", { text: source.text }).catch(() => null);
+    if (read) fill(quotation, read.blocks.map((block) => draw(block, (number) => `[${number}]`)));
   }
 
-  function toggle(number) {
-    open(number === openNumber ? null : number);
+  async function toggle(number) {
+    await open(number === openNumber ? null : number);
     if (openNumber) excerpt.scrollIntoView({ block: "nearest" });
   }
 
-  function chip({ number, title, path }) {
+  function chip({ number, title, path, heading }) {
+    const section = heading && heading !== title && html("small", {}, ` › ${heading}`);
     const attributes = { class: "chip", value: number, title: path, click: () => toggle(number) };
-    return html("button", attributes, html("b", {}, String(number)), html("span", { dir: "auto" }, title));
+    return html("button", attributes, html("b", {}, String(number)), html("span", { dir: "auto" }, title, section));
   }
 
   function show(newSources, heading) {
