@@ -87,8 +87,9 @@ def year_column(parse: Parse) -> Column | None:
     if pointed:
         return pointed if pointed in years else None
     has_actor = "i" in sentence.plain or "we" in sentence.plain
+    is_calendar = not set(MONTHS).isdisjoint(sentence.plain) or any(it.slot == "period" for it in parse.given)
     named_year = next((it for it in years if "year" in name_key(it.name)), None)
-    return None if has_actor or not parse.has_kind else named_year
+    return None if has_actor or is_calendar or not parse.has_kind else named_year
 
 
 def _is_whole(column: Column) -> bool:
