@@ -1,4 +1,4 @@
-"""The overview of a vault: its leading entities, their activity over time, and their catalysts."""
+"""An index goes in, and its overview comes out: the leading entities, their activity and their catalysts."""
 
 from collections.abc import Iterator
 from datetime import date
@@ -17,19 +17,23 @@ from enzyme.vault.names import link_name
 
 PERIODS = 12
 DISTINCTIVE_WORDS = 5
+RECENT_DAYS, EARLIER_SPANS = 90, 3  # a trend compares the last such span with the mean of those before it
+TREND_RATIO = 1.5
+DORMANT_AFTER_DAYS = 180
 _PASSAGES_FOR_WORDS = 48
+_LEAST_PASSAGES_ABOUT_LINK = 3
+_EARLIEST_SHARE_IGNORED = 0.01
+# An entity's relevance is divided by this power of its size, so that a large one does not win by size alone.
+_SIZE_POWER, _LEAST_SIZE_IN_NOTES = 0.4, 10
 
 
 def leading_entities(tables: Tables, visibility: Visibility, near: Array | None = None) -> Iterator[int]:
     """In order of weight; or, given notes ranked for a topic, in order of how much they have to do with it."""
     entities = np.flatnonzero(tables.entity_leads)
     if near is not None:
-        relevance = np.zeros(len(tables.note_hash))
-        relevance[near] = 1 / (2 + np.arange(len(near)))
-        members = tables.entity_notes
-        running = np.concatenate([[0], np.cumsum(relevance[members.values])])
-        scores = (np.diff(running[members.offsets]) / np.maximum(members.sizes, 10) ** 0.4)[entities]
-        entities = entities[np.argsort(-scores, kind="stable")][: np.count_nonzero(scores > 1e-9)]
+        scores = _relevance(tables, near)[entities]
+        order = np.argsort(-scores, kind="stable")
+        entities = entities[order[scores[order] > 0]]
     return (entity for entity in entities.tolist() if visibility.shows_entity(entity))
 
 
@@ -40,7 +44,7 @@ def overview(
     if not len(days):
         return Petri(0, None, None, None, [])
     # One note that states the year of a book, or of a birth, should not squeeze all the others into one period.
-    first, last = int(np.sort(days)[len(days) // 100]), int(days.max())
+    first, last = int(np.sort(days)[int(len(days) * _EARLIEST_SHARE_IGNORED)]), int(days.max())
 
     def described(entity: int) -> PetriEntity:
         notes = shown_notes(tables, visibility, entity)
@@ -79,13 +83,26 @@ def entity_passages(tables: Tables, keywords: KeywordIndex, entity: int, notes: 
     if tables.kind_of(entity) == "link":
         (mentions,) = keywords.documents([mention_term(link_name(tables.entity_name.text(entity)))])
         about = locate(mentions, passages)[1] | (tables.passage_note[passages] == target)
-        passages = passages[about] if about.sum() >= 3 else passages
-    return distinct(passages[np.unique(tables.passage_vector[passages], return_index=True)[1]])
+        passages = passages[about] if about.sum() >= _LEAST_PASSAGES_ABOUT_LINK else passages
+    _, first_of_each_text = np.unique(tables.passage_vector[passages], return_index=True)
+    return distinct(passages[first_of_each_text])
 
 
-def _trend(ages: Array) -> Literal["rising", "steady", "falling", "dormant"]:
-    """The last 90 days, against the average of the three such spans before."""
-    recent, before = np.count_nonzero(ages < 90), np.count_nonzero((ages >= 90) & (ages < 360)) / 3
+def _relevance(tables: Tables, ranked_notes: Array) -> Array:
+    """For each entity, from the reciprocal ranks of its notes."""
+    by_note = np.zeros(len(tables.note_hash))
+    by_note[ranked_notes] = 1 / (2 + np.arange(len(ranked_notes)))
+    members = tables.entity_notes
+    owners = np.repeat(np.arange(len(members)), members.sizes)
+    totals = np.bincount(owners, by_note[members.values], minlength=len(members))
+    return np.asarray(totals / np.maximum(members.sizes, _LEAST_SIZE_IN_NOTES) ** _SIZE_POWER)
+
+
+def _trend(ages_in_days: Array) -> Literal["rising", "steady", "falling", "dormant"]:
+    recent = np.count_nonzero(ages_in_days < RECENT_DAYS)
     if not recent:
-        return "falling" if ages.min() < 180 else "dormant"
-    return "rising" if recent > max(1, 1.5 * before) else "falling" if recent < before / 1.5 else "steady"
+        return "falling" if ages_in_days.min() < DORMANT_AFTER_DAYS else "dormant"
+    usual = (np.count_nonzero(ages_in_days < RECENT_DAYS * (1 + EARLIER_SPANS)) - recent) / EARLIER_SPANS
+    if recent > max(1, TREND_RATIO * usual):
+        return "rising"
+    return "falling" if recent < usual / TREND_RATIO else "steady"

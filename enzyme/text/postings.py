@@ -1,4 +1,4 @@
-"""Building and merging inverted indexes, by sorting one packed number for each posting."""
+"""Documents' terms go in, and an inverted index comes out. Building and merging sort one packed number a posting."""
 
 from array import array
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ from enzyme.arrays import Array, Ragged, distinct, starts_of_runs
 
 # From the high bits down: the term's row, the document, the count.
 _TERM_SHIFT, _DOCUMENT_SHIFT = 37, 8
+_DOCUMENT_MASK = (1 << (_TERM_SHIFT - _DOCUMENT_SHIFT)) - 1
 _MAX_COUNT = 255
 
 
@@ -38,7 +39,7 @@ class PostingsBuilder:
     def build(self) -> Postings:
         vocabulary, rows = np.unique(np.frombuffer(self._terms, np.uint64), return_inverse=True)
         documents = np.repeat(np.arange(len(self._sizes)), np.array(self._sizes, int))
-        packed = np.sort(rows << _TERM_SHIFT | documents << _DOCUMENT_SHIFT)
+        packed = np.sort((rows << _TERM_SHIFT) | (documents << _DOCUMENT_SHIFT))
         starts = np.flatnonzero(starts_of_runs(packed))
         counts = np.minimum(np.diff(starts, append=len(packed)), _MAX_COUNT)
         return _unpacked(packed[starts] | counts, vocabulary, np.array(self._lengths, np.uint32))
@@ -51,8 +52,10 @@ def merge_postings(parts: Sequence[tuple[Postings, Array]], size: int) -> Postin
     packed = np.empty(sum(len(postings.counts) for postings, _ in parts), np.int64)
     start = 0
     for postings, numbers in parts:
-        lengths[numbers[numbers >= 0]] = postings.lengths[numbers >= 0]
-        piece = packed[start : (start := start + len(postings.counts))]
+        is_kept = numbers >= 0
+        lengths[numbers[is_kept]] = postings.lengths[is_kept]
+        piece = packed[start : start + len(postings.counts)]  # filled in place, to spare memory
+        start += len(piece)
         # A dropped document makes the whole number negative, so it sorts first and is cut off.
         np.take(numbers.astype(np.int64) << _DOCUMENT_SHIFT, postings.documents.values, out=piece, mode="clip")
         piece |= np.repeat(vocabulary.searchsorted(postings.terms) << _TERM_SHIFT, postings.documents.sizes)
@@ -62,8 +65,11 @@ def merge_postings(parts: Sequence[tuple[Postings, Array]], size: int) -> Postin
 
 
 def _unpacked(packed: Array, vocabulary: Array, lengths: Array) -> Postings:
-    sizes = np.diff(packed.searchsorted(np.arange(len(vocabulary) + 1) << _TERM_SHIFT))
-    counts = packed.astype(np.uint8)
+    """It overwrites `packed`."""
+    term_starts = packed.searchsorted(np.arange(len(vocabulary) + 1) << _TERM_SHIFT)
+    sizes = np.diff(term_starts)
+    counts = packed.astype(np.uint8)  # the low byte
     packed >>= _DOCUMENT_SHIFT
-    packed &= (1 << _TERM_SHIFT - _DOCUMENT_SHIFT) - 1
-    return Postings(vocabulary[sizes > 0], Ragged.of_sizes(sizes[sizes > 0], packed.astype(np.int32)), counts, lengths)
+    packed &= _DOCUMENT_MASK
+    is_used = sizes > 0
+    return Postings(vocabulary[is_used], Ragged.of_sizes(sizes[is_used], packed.astype(np.int32)), counts, lengths)

@@ -1,4 +1,7 @@
-"""Text becomes keyword terms, the same way for notes and for queries."""
+"""Text goes in, and keyword terms come out, the same way for notes and for queries.
+
+Indexes store only the terms' hashes, so a change to any term here would stop it matching in indexes already shipped.
+"""
 
 import threading
 import unicodedata
@@ -11,9 +14,11 @@ import xxhash
 from enzyme.text.english import BASE_FORMS, STOPWORDS
 
 MAX_WORD_CHARACTERS = 80
+_LEAST_NAMEABLE_CHARACTERS = 3
 
 Word = tuple[str, tuple[str, ...]]  # as written, and its terms
 
+# Scripts without spaces, by the length of the character n-grams that they are cut into.
 _PAIRED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー"
 _TRIPLED = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTERS = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{_PAIRED}{_TRIPLED}]]+"
@@ -50,12 +55,13 @@ def words(text: str) -> list[Word]:
 
 def nameable_words(text: str) -> list[tuple[str, str]]:
     """Terms fit to be shown to a person, each with its spelling: plain words, and pairs of Chinese characters."""
-    return [
-        (term, word if len(terms) == 1 else term)
-        for word, terms in words(text)
-        for term in terms
-        if (len(terms) == 1 and len(word) > 2 and word.isalpha()) or (not term.isascii() and _HAN_PAIR.fullmatch(term))
-    ]
+    nameable = []
+    for word, terms in words(text):
+        if len(terms) == 1 and len(word) >= _LEAST_NAMEABLE_CHARACTERS and word.isalpha():
+            nameable.append((terms[0], word))
+        elif not word.isascii():
+            nameable += [(term, term) for term in terms if _HAN_PAIR.fullmatch(term)]
+    return nameable
 
 
 @lru_cache(maxsize=1 << 16)
@@ -96,6 +102,7 @@ def _terms(match: "regex.Match[str]") -> tuple[str, ...]:
         return tuple(word[at : at + size] for size in (2, 3) for at in range(len(word) - size + 1)) or (word,)
     word = word[:MAX_WORD_CHARACTERS]
     parts = _JOINER.split(word.rstrip("+#"))
+    # camelCase also matches by its parts.
     humps = [hump for part in parts if not part.islower() for hump in _CAMEL_HUMP.split(part) if hump != part]
     terms = [_stem(part) for part in map(_plain, parts + humps) if part and part not in STOPWORDS]
     # INV-0042, 3.12.1, a/b and C++ also match whole.

@@ -1,11 +1,14 @@
-"""The two measures of retrieval. Standard library only, because the peers' environment imports it too."""
+"""The measures of retrieval. Standard library only, because the peers' environment imports it too."""
 
 import json
 import math
+import re
+from collections import Counter
 from pathlib import Path
 from statistics import mean
 
 GRAM = 12
+STEM_LETTERS = 5
 CHARACTERS_PER_TOKEN = 4
 
 
@@ -23,15 +26,21 @@ def ndcg10(paths, relevant):
     return gain / sum(1 / math.log2(rank + 2) for rank in range(min(10, len(relevant))))
 
 
-def evidence(excerpts, wanted, budget):
-    """The share of the labelled evidence in the (path, text) excerpts that fit. Paths are charged too."""
+def fitting(excerpts, budget):
+    """By path, the text of the (path, text) excerpts that fit. Paths are charged too."""
     room, shown = budget * CHARACTERS_PER_TOKEN, {}
     for path, text in excerpts:
         room -= len(path)
         if room <= 0:
             break
-        shown[path] = shown.get(path, "") + letters(text[:room])
+        shown[path] = shown.get(path, "") + text[:room] + "\n"
         room -= len(text)
+    return shown
+
+
+def evidence(excerpts, wanted, budget):
+    """The share of the labelled evidence that is in the excerpts that fit."""
+    shown = {path: letters(text) for path, text in fitting(excerpts, budget).items()}
 
     def found(item):
         text = letters(item["text"])
@@ -43,3 +52,21 @@ def evidence(excerpts, wanted, budget):
 
 def letters(text):
     return "".join(character for character in text.casefold() if character.isalnum())
+
+
+def points(excerpts, query, idf, budget):
+    """The share of a reference summary's words, weighted by idf, that is in the excerpts that fit."""
+    shown = stems(" ".join(text for path, text in fitting(excerpts, budget).items() if path in query["relevant"]))
+    wanted = stems(query["reference"]) & idf.keys()
+    return sum(idf[stem] for stem in wanted & shown) / sum(idf[stem] for stem in wanted)
+
+
+def idf_of_stems(vault):
+    notes = (note.read_text(encoding="utf-8") for note in vault.rglob("*.md"))
+    paragraphs = [stems(paragraph) for note in notes for paragraph in note.split("\n\n")]
+    frequencies = Counter(stem for paragraph in paragraphs for stem in paragraph)
+    return {stem: math.log(len(paragraphs) / frequency) for stem, frequency in frequencies.items()}
+
+
+def stems(text):
+    return {word[:STEM_LETTERS] for word in re.findall(r"[^\W\d_]{4,}", text.casefold())}
