@@ -34,7 +34,7 @@ class Index(Questions):
 
     @property
     def snapshot(self) -> Snapshot:
-        """For enzyme's own use. A file that was written over in place no longer holds the snapshot, so it is reopened."""
+        """For enzyme's own use. A file that was written over in place has lost the snapshot, so it is reopened."""
         if self._snapshot.tables.container.is_overwritten():
             self._snapshot = self._snapshot.latest()
         return self._snapshot

@@ -1,16 +1,16 @@
 import json
 import os
-import pty
 import subprocess
 import sys
 from pathlib import Path
 
-import jsonschema
 import pytest
 
 import enzyme
 from tests.support.catalysts import NOTES, catalyst_server
 from tests.support.reference import reference
+from tests.support.schemas import check_against
+from tests.support.systems import IS_WINDOWS, needs_pty
 from tests.support.vaults import ROOT, enzyme_command, enzyme_json, run_enzyme, write_files
 
 FAULTY = {
@@ -19,7 +19,9 @@ FAULTY = {
     "Hidden.md": "[[Also nowhere]]",
     ".enzymeignore": "Hidden.md",
     "Binary.md": b"\0",
-    "Evil\x1b[2J.md": "Boo \x1b]0;title\x07 \x9b31m kiln [red]{x}[/red] #t\x1bag [[L\x1b[1mink]]",
+    "Evil.md"
+    if IS_WINDOWS
+    else "Evil\x1b[2J.md": "Boo \x1b]0;title\x07 \x9b31m kiln [red]{x}[/red] #t\x1bag [[L\x1b[1mink]]",
 }
 
 
@@ -31,15 +33,9 @@ def vault(tmp_path_factory):
     return vault
 
 
-def check_against(schema, value):
-    def closed(part):
-        """So that a field missing from the schema fails too."""
-        return part | {"additionalProperties": False} if "required" in part else part
-
-    jsonschema.validate(value, json.loads((ROOT / "schemas" / f"{schema}.schema.json").read_text(), object_hook=closed))
-
-
 def at_a_terminal(*arguments, **environment):
+    import pty
+
     ours, theirs = pty.openpty()
     subprocess.run(enzyme_command(*arguments), stdout=theirs, check=True, env=os.environ | environment)
     return os.read(ours, 1 << 16).decode()
@@ -90,6 +86,7 @@ def test_the_vault_is_found_upward_or_from_the_environment(vault, tmp_path):
     )
 
 
+@needs_pty
 def test_matches_are_highlighted_unless_colour_is_off(vault):
     assert "\x1b[1mceladon" in at_a_terminal("catalyze", "celadon", "-n", "1", "-p", vault, NO_COLOR="", TERM="xterm")
     for command in (["catalyze", "boo", "-n", "2"], ["petri"], ["related", "Kiln"], ["inspect"], ["status"]):
@@ -137,4 +134,4 @@ def test_version_and_completion():
 
 
 def test_the_command_reference_is_current():
-    assert (ROOT / "docs/commands.md").read_text() == reference(), "run `make docs`"
+    assert (ROOT / "docs/commands.md").read_text(encoding="utf-8") == reference(), "run `make docs`"

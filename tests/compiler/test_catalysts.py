@@ -2,7 +2,11 @@ import json
 import re
 import shutil
 
+import pytest
+
 import enzyme
+from enzyme.artifact.freshness import guide_fingerprint
+from enzyme.compiler.catalysts import attach
 from tests.support.catalysts import NOTES, ask_about_excerpts, catalyst_server, catalysts_of
 from tests.support.scripted_server import fails
 from tests.support.vaults import enzyme_json, paths, run_enzyme, write_files
@@ -12,21 +16,58 @@ def subjects(server):
     return sorted(re.search("Subject: (.*)", request.text)[1] for request in server.posts)
 
 
-def test_only_specific_new_questions_that_find_their_sources_are_kept(make_vault):
-    good = "Why did the kiln shelf crack in the firing?"
-    bad = [
-        "Why did the kiln's shelf crack in the firing?",
-        "What is the main topic of the note?",
-        "Who won the 1966 World Cup?",
-    ]
+GOOD = "Why did the kiln shelf crack in the firing?"
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        pytest.param("Why did the kiln's shelf crack in the firing?", id="a repeat"),
+        pytest.param("What is the main idea of the note about the kiln?", id="generic"),
+        pytest.param("Who won the 1966 World Cup?", id="unrelated"),
+        pytest.param("The kiln cracked its shelf?", id="copied"),
+    ],
+)
+def test_only_specific_new_questions_that_find_their_sources_are_kept(make_vault, bad):
+    vault = make_vault({"Kiln.md": "The kiln cracked its shelf during the stoneware firing. #kiln"})
+    questions = [GOOD, bad] if "firing" in bad else [bad, GOOD]
+    with catalyst_server(lambda _: json.dumps({"questions": questions})) as server:
+        enzyme.compile(vault, base_url=server.url)
+    assert catalysts_of(enzyme.Index.open(vault)) == [GOOD]
+
+
+def test_a_reply_cut_short_keeps_its_finished_questions_and_is_not_paid_for_again(make_vault):
     vault = make_vault(NOTES)
-    with catalyst_server(lambda _: json.dumps({"questions": [good, *bad]})[:-9]) as server:
-        enzyme.compile(vault, base_url=server.url, model="tiny")
-        assert enzyme.compile(vault, base_url=server.url, model="tiny").model_calls == 0
+    with catalyst_server(lambda _: f'{{"questions": ["{GOOD}", "Why does the celadon glaze crawl?') as server:
+        calls = [enzyme.compile(vault, base_url=server.url, model="tiny").model_calls for _ in range(2)]
     index = enzyme.Index.open(vault)
-    assert catalysts_of(index) == [good]
+    assert (calls, catalysts_of(index)) == ([len(server.posts), 0], [GOOD])
     assert {it.model for it in index.snapshot.tables.catalyst_sets} == {"tiny"}
     assert server.posts[0].body["response_format"]["type"] == "json_schema"
+
+
+def test_the_model_is_shown_passages_that_differ(make_vault):
+    alike = {f"{day}.md": f"Watered the runner beans along the fence again on day {day}. #garden" for day in range(6)}
+    others = {"Moles.md": "Moles have tunnelled under the whole lawn since April. #garden"}
+    with catalyst_server() as server:
+        enzyme.compile(make_vault(alike | others), base_url=server.url)
+    (request,) = server.posts
+    assert (request.text.count("Moles have"), request.text.count("Watered the")) == (1, 2)
+
+
+def test_placing_catalysts_takes_as_many_passes_over_the_index_for_any_number_of_them(make_vault, monkeypatch):
+    vault = make_vault(NOTES)
+    with catalyst_server() as server:
+        enzyme.compile(vault, base_url=server.url)
+    tables, real, passes = enzyme.Index.open(vault).snapshot.tables, attach._rows_by_value, []
+    sets, known = tables.catalyst_sets, attach.known_codes(tables)
+    monkeypatch.setattr(attach, "_rows_by_value", lambda *arguments: passes.append(1) or real(*arguments))
+    counts = []
+    for given in (sets[:1], sets * 10):
+        attach.attach_catalysts(tables, given, known, None)
+        counts.append(len(passes) - sum(counts))
+    assert counts[0] == counts[1]
+    assert tables.catalyst_sets == sets
 
 
 def test_catalysts_take_part_in_ranking_and_are_named(make_vault):
@@ -63,6 +104,7 @@ def test_init_and_no_llm_keep_catalysts_and_status_shows_what_is_missing(make_va
     with catalyst_server() as server:
         written = enzyme_json("refresh", vault, env={"ENZYME_BASE_URL": server.url})
     assert (written["catalysts"] > 0, written["catalysts_due"]) == (True, 0)
+    write_files(vault, {"New.md": "Quinces ripen late."})  # so that the index is written again
     assert enzyme_json("init", vault, "--no-llm")["catalysts"] == written["catalysts"]
     assert enzyme_json("refresh", vault, "--no-llm", "--full")["catalysts"] == written["catalysts"]
 
@@ -132,9 +174,9 @@ def calls_until_settled(vault, script=ask_about_excerpts, **options):
 
 def test_copies_namesakes_and_refusals_are_paid_for_once(make_vault):
     vault = make_vault(NOTES)
-    calls_until_settled(vault)
+    assert calls_until_settled(vault) == len(enzyme.Index.open(vault).petri().entities)
     shutil.copytree(vault / "Work", vault / "Backup")
-    calls_until_settled(vault)
+    assert calls_until_settled(vault) == 1  # for the new folder
     write_files(vault, {f"{name}.md": f"Letters from {name} about sailing. [[Old/Ada]] [[Ada]]" for name in "xy"})
     calls_until_settled(vault)
     write_files(vault, {"Loss.md": "It still hurts. #grief", ".enzyme/config.toml": 'pin = ["grief"]'})
@@ -147,8 +189,10 @@ def test_topics_settle_as_they_are_redrawn_and_the_guide_changes(make_vault, tmp
     for step in range(8):
         write_files(vault, {f"new {step}.md": f"Something else happened: {texts[step % 5]}"})
         (tmp_path / "guide").write_text(f"Guide {step // 3}")
-        calls_until_settled(vault, guide=tmp_path / "guide")
-        assert len({it.guide for it in enzyme.Index.open(vault).snapshot.tables.catalyst_sets}) == 1
+        calls = calls_until_settled(vault, guide=tmp_path / "guide")
+        assert calls > 0 or step % 3
+        guides = {it.guide for it in enzyme.Index.open(vault).snapshot.tables.catalyst_sets}
+        assert guides == {guide_fingerprint(f"Guide {step // 3}")}
 
 
 def test_what_only_comments_say_reaches_no_model(make_vault):
@@ -157,5 +201,6 @@ def test_what_only_comments_say_reaches_no_model(make_vault):
     with catalyst_server() as server:
         enzyme.compile(vault, base_url=server.url)
     index = enzyme.Index.open(vault)
+    assert "quiet day" in server.posts[0].text
     assert "hush" not in f"{[it.text for it in server.posts]}{index.petri()}{index.related('a')}".lower()
     assert index.catalyze("river", tags=["hushplan"], links=["Hush lawyer"]).results

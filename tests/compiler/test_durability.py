@@ -1,4 +1,3 @@
-import resource
 import shutil
 import signal
 import subprocess
@@ -9,6 +8,7 @@ import pytest
 
 import enzyme
 from tests.support.catalysts import NOTES, ask_about_excerpts, catalyst_server
+from tests.support.systems import needs_posix_signals
 from tests.support.vaults import enzyme_command, enzyme_json, everything_stored, run_enzyme, write_files
 
 # Dies by SIGKILL at the Nth call that makes something durable, visible or gone.
@@ -27,6 +27,7 @@ enzyme.compile(sys.argv[1], llm=False)
 """
 
 
+@needs_posix_signals
 def test_a_kill_at_every_step_of_a_refresh_leaves_a_valid_index(compiled, tmp_path):
     original = compiled(NOTES)
     write_files(original, {"New.md": "Quinces ripen late."})
@@ -71,7 +72,10 @@ def test_catalysts_finished_before_a_kill_are_not_paid_for_again(make_vault):
         assert enzyme.compile(vault, base_url=server.url).model_calls <= whole - saved
 
 
+@needs_posix_signals
 def test_a_full_disk_keeps_the_old_index_and_the_embeddings(compiled):
+    import resource
+
     vault = compiled(NOTES)
     before = (vault / ".enzyme/index.enzyme").read_bytes()
     write_files(vault, {"New.md": "Quinces ripen late."})
@@ -137,6 +141,30 @@ def test_a_cut_index_is_rebuilt_with_its_catalysts(make_vault):
     file.write_bytes(file.read_bytes()[:-3000])
     outcome = enzyme.compile(vault, llm=False)
     assert (outcome.catalysts, "was damaged" in outcome.warnings[0]) == (catalysts, True)
+
+
+def test_an_index_whose_start_is_zeroed_is_set_aside_and_rebuilt(compiled):
+    vault = compiled(NOTES)
+    file = vault / ".enzyme/index.enzyme"
+    file.write_bytes(zeroed := bytes(4096) + file.read_bytes()[4096:])
+    outcome = enzyme.compile(vault, llm=False)
+    assert (outcome.notes, "set aside" in outcome.warnings[0]) == (len(NOTES), True)
+    assert file.with_name("index.damaged").read_bytes() == zeroed
+    write_files(vault, {".enzymeignore": "Work/"})
+    enzyme.compile(vault, llm=False)
+    assert b"celadon" not in everything_stored(vault)
+
+
+def test_an_open_index_that_is_written_over_in_place_is_reopened(compiled, tmp_path):
+    large, small = (compiled(files) / ".enzyme/index.enzyme" for files in (NOTES, {"a.md": "Quinces."}))
+    file = shutil.copyfile(large, tmp_path / "shipped.enzyme")
+    index = enzyme.Index.open(file)
+    assert index.catalyze("kiln").results
+    file.write_bytes(small.read_bytes()[:5000])
+    with pytest.raises(enzyme.EnzymeError, match="Copy it again"):
+        index.catalyze("kiln")
+    shutil.copyfile(small, file)
+    assert index.read("a").passages[0].content == "Quinces."
 
 
 def test_a_newer_index_is_never_overwritten(compiled):

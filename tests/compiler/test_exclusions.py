@@ -6,6 +6,7 @@ import pytest
 import enzyme
 from enzyme.vault.readers import dispatch
 from tests.support.catalysts import NOTES, catalyst_server, catalysts_of
+from tests.support.systems import needs_symlinks
 from tests.support.vaults import everything_stored, paths, run_enzyme, write_files
 
 SECRET = {
@@ -121,7 +122,12 @@ MORE_RULES = [
 
 
 @pytest.mark.parametrize(
-    ("rule", "loss"), [*((RULES[1], loss) for loss in LOSSES), *((rule, "deleted") for rule in [RULES[0], *MORE_RULES])]
+    ("rule", "loss"),
+    [
+        *((RULES[1], loss) for loss in ("emptied", "deleted", "placeholder")),
+        pytest.param(RULES[1], "dangling", marks=needs_symlinks),
+        *((rule, "deleted") for rule in [RULES[0], *MORE_RULES]),
+    ],
 )
 def test_lost_rules_hold_until_the_loss_is_accepted(compiled, rule, loss):
     vault, (file,) = compiled(NOTES | SECRET | rule), rule

@@ -1,9 +1,10 @@
 import pytest
 
 import enzyme
-from enzyme.text.terms import term_ids
+from enzyme.compiler.export import export_index
+from enzyme.text.terms import mention_term, term_ids
 from tests.support.catalysts import NOTES, catalyst_server, catalysts_of
-from tests.support.vaults import enzyme_json, paths, run_enzyme
+from tests.support.vaults import enzyme_json, paths, run_enzyme, write_files
 
 
 @pytest.fixture
@@ -55,3 +56,31 @@ def test_export_overwrites_neither_a_note_nor_the_index(vault):
         before = file.read_bytes()
         run_enzyme("export", file, "-p", vault, "--folder", "Garden", status=1)
         assert file.read_bytes() == before
+
+
+def exported(vault, file):
+    export_index(enzyme.Index.open(vault), file, [], [], with_embedder=False)
+    return file.read_bytes()
+
+
+def test_a_copy_holds_nothing_from_comments(compiled, tmp_path):
+    note = (
+        "# Top\n## Walk\nBy the river with [[Ada]]. #outing {}\n\nThen home, by the long way round the hill, for tea."
+    )
+    comments = "%% #clinic [[Doctor Xu]] %% <!-- #relapse -->"
+    copy = exported(compiled({"a.md": note.format(comments), "Ada.md": "Ada."}), tmp_path / "copy")
+    hashed = [term.to_bytes(8, "little") for term in (*term_ids("clinic"), mention_term("doctor xu"))]
+    assert not [trace for trace in (b"clinic", b"Doctor", b"relapse", *hashed) if trace in copy]
+
+    exported(compiled({"a.md": note.format(""), "Ada.md": "Ada."}), tmp_path / "plain")
+    one, other = (enzyme.Index.open(tmp_path / name).snapshot.tables.container for name in ("copy", "plain"))
+    for name in (name for name in one.sections if "keywords" in name or name.startswith("entity")):
+        assert bytes(one.section(name)) == bytes(other.section(name)), name
+
+
+def test_a_copy_holds_no_text_that_has_left_the_vault(compiled, tmp_path):
+    vault = compiled(NOTES)
+    (vault / "Work/Glaze.md").unlink()
+    write_files(vault, {"Work/Kiln.md": "Sold it."})
+    copy = exported(vault, tmp_path / "copy")
+    assert [word in copy for word in (b"celadon", b"stoneware", b"Sold it")] == [False, False, True]

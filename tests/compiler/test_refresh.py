@@ -12,10 +12,12 @@ from hypothesis import strategies as st
 
 import enzyme
 from enzyme.artifact import freshness
+from enzyme.artifact.container import Container
 from enzyme.vault import hashes
 from enzyme.vault.readers import dispatch
 from tests.support.catalysts import NOTES, catalyst_server, catalysts_of
-from tests.support.vaults import EXAMPLE_VAULT, enzyme_json, everything_stored, paths, write_files
+from tests.support.systems import needs_symlinks
+from tests.support.vaults import EXAMPLE_VAULT, enzyme_json, everything_stored, paths, run_enzyme, write_files
 
 
 def refresh(vault, **options):
@@ -26,11 +28,20 @@ def index_bytes(vault):
     return (vault / ".enzyme" / "index.enzyme").read_bytes()
 
 
+def contents(vault):
+    """All of the index but the created dates, since a refresh remembers earlier ones than the files have."""
+    index = Container(vault / ".enzyme" / "index.enzyme")
+    sections = {name: bytes(index.section(name)) for name in index.sections}
+    modified_days = index.section("note_days").cast("i")[1::2].tolist()
+    return index.header, sections | {"note_days": modified_days}
+
+
 def clean_build(vault):
     with tempfile.TemporaryDirectory() as scratch:
-        copy = shutil.copytree(vault, Path(scratch, "copy"), ignore=shutil.ignore_patterns("index.enzyme", "cache"))
+        made = shutil.ignore_patterns("index.enzyme", "cache", "last-*")
+        copy = shutil.copytree(vault, Path(scratch, "copy"), ignore=made)
         refresh(copy)
-        return index_bytes(copy)
+        return contents(copy)
 
 
 def test_two_clean_builds_are_byte_identical_and_change_no_note(tmp_path):
@@ -47,12 +58,14 @@ def test_two_clean_builds_are_byte_identical_and_change_no_note(tmp_path):
     assert notes(vaults[0]) == notes(EXAMPLE_VAULT)
 
 
+IGNORE_FILES = ["# none", "Sub/", "b.md", "a.md", "!a.md"]
 names = st.sampled_from(["a.md", "A.md", "b.md", "Sub/a.md", "Sub/2024-01-02.md", "Other/c.md"])
 paragraphs = st.sampled_from(
     [
         *NOTES.values(),
         "",
         "# Heading",
+        "rating:: 8\n- [ ] Fire **the** kiln 📅 2024-01-02\n  - [x] [[a|again]]",
         "See [[a]] and [[b]].",
         "#private",
         "---\naliases: [b]\nx: [\n---",
@@ -64,8 +77,8 @@ edits = st.one_of(
     st.tuples(st.just("write"), names, st.lists(paragraphs, max_size=4).map("\n\n".join)),
     st.tuples(st.sampled_from(["rename", "copy"]), names, names),
     st.tuples(st.sampled_from(["delete", "touch"]), names, st.integers(0, 2_000_000_000)),
-    st.tuples(st.just("write"), st.just(".enzymeignore"), st.sampled_from(["", "Sub/", "b.md"])),
-    st.tuples(st.just("write"), st.just(".enzyme/config.toml"), st.sampled_from(["", 'exclude_tags = ["private"]'])),
+    st.tuples(st.just("write"), st.sampled_from([".enzymeignore", "Sub/.enzymeignore"]), st.sampled_from(IGNORE_FILES)),
+    st.tuples(st.just("write"), st.just(".enzyme/config.toml"), st.sampled_from(["#", 'exclude_tags = ["private"]'])),
 )
 
 
@@ -85,7 +98,7 @@ def test_after_any_edits_a_refresh_equals_a_clean_build(compiled, rounds):
                     "touch": lambda file, time: os.utime(file, (time, time)),
                 }[action](vault / name, argument)
         refresh(vault)
-    assert index_bytes(vault) == clean_build(vault)
+    assert contents(vault) == clean_build(vault)
 
 
 def test_an_unchanged_refresh_loads_no_heavy_library(compiled):
@@ -122,12 +135,16 @@ def test_an_edit_embeds_only_its_new_passage_and_a_deleted_note_vanishes(compile
     (vault / "Work/Glaze.md").unlink()
     outcome = refresh(vault)
     assert (outcome.notes_read, outcome.embedded, outcome.notes_removed) == (1, 1, 1)
+    assert b"quinces" in everything_stored(vault)
     assert b"celadon" not in everything_stored(vault)
 
 
 def test_an_edit_that_keeps_size_and_time_is_seen(compiled, monkeypatch):
     monkeypatch.setattr(hashes, "SETTLING_NS", 0)
     vault = compiled({"a.md": "apples"})
+    with monkeypatch.context() as patch:
+        patch.setattr(hashes, "read_content", None)  # while the stats hold, the file is not read at all
+        assert not refresh(vault).changed
     before = (vault / "a.md").stat()
     write_files(vault, {"a.md": "quince"})
     os.utime(vault / "a.md", ns=(before.st_atime_ns, before.st_mtime_ns))
@@ -146,7 +163,8 @@ def test_changed_chunking_is_detected_and_keeps_catalysts(make_vault, monkeypatc
 
 
 def test_full_embeds_everything_again(compiled):
-    assert refresh(compiled(NOTES), full=True).embedded == len(NOTES)
+    vault = compiled(NOTES)
+    assert [refresh(vault, full=full).embedded for full in (False, True)] == [0, len(NOTES)]
 
 
 @pytest.mark.parametrize("module", [hashes, dispatch])
@@ -177,7 +195,9 @@ def test_an_unreadable_folder_keeps_its_notes(compiled, monkeypatch):
         return real(folder)
 
     monkeypatch.setattr(os, "scandir", flaky)
-    assert refresh(vault).notes == len(NOTES)
+    outcome = refresh(vault)
+    assert outcome.warnings == ["Cannot read Work/ (Input/output error); it stays as it was for now."]
+    assert (outcome.changed, outcome.notes) == (True, len(NOTES))
 
 
 def test_a_bad_file_is_skipped_with_its_reason(compiled):
@@ -188,6 +208,7 @@ def test_a_bad_file_is_skipped_with_its_reason(compiled):
     assert [(it["file_path"], it["line"]) for it in status["problems"]] == [("odd.md", 2)]
 
 
+@needs_symlinks
 def test_links_out_of_the_vault_are_followed_only_on_request(make_vault):
     outside = make_vault({"Far.md": "From outside."})
     vault = make_vault({"a.md": "Inside.", "Private/p.md": "Hidden.", ".enzymeignore": "Private"})
@@ -208,3 +229,35 @@ def test_links_out_of_the_vault_are_followed_only_on_request(make_vault):
     assert refresh(vault).notes == 2
     unmounted.rename(outside)
     assert refresh(vault, follow_links=False).notes == 1
+
+
+def test_a_new_guide_makes_the_index_stale(compiled):
+    vault = compiled(NOTES)
+    index = enzyme.Index.open(vault)
+    assert not index.is_stale()
+    write_files(vault, {".enzyme/guide.md": "I care about pottery."})
+    assert index.is_stale()
+    assert refresh(vault).changed
+    assert not index.latest().is_stale()
+
+
+def test_a_new_vault_reads_every_type_and_counts_the_rest(make_vault):
+    vault = make_vault({"a.md": "A", "b.txt": "B", "c.png": b"", "d.PNG": b"", "x/e.rtf": b"", ".enzymeignore": "x"})
+    lines = run_enzyme("init", vault, "--no-llm").stderr.splitlines()
+    assert lines[-2:] == ["Also read: 1 .txt.", "Not read: 2 .png."]
+
+
+def test_a_vault_reads_no_more_types_than_it_did_until_the_user_says_so(compiled):
+    vault = compiled({"a.md": "A", "b.txt": "Eggs.", ".enzyme/config.toml": "file_types = []"})
+    shutil.rmtree(vault / ".enzyme")
+    outcome = refresh(vault, full=True)
+    assert (outcome.notes, outcome.unread_types) == (1, {".txt": 1})
+    assert 'file_types = ["txt"]' in outcome.remarks[0]
+    assert not enzyme.Vault(vault).allows("b.txt")
+
+    write_files(vault, {".enzyme/config.toml": 'file_types = ["txt"]'})
+    assert refresh(vault).optional_types == {".txt": 1}
+    index = enzyme.Index.open(vault)
+    assert index.shows("b.txt")
+    write_files(vault, {".enzyme/config.toml": "file_types = []"})
+    assert index.note_names() == ["a"]
