@@ -64,7 +64,7 @@ class Presenter:
     def batch(self, events: Sequence[object]) -> list[Json]:
         """Pieces of text that came together are parsed together, and not at all if the whole answer came too."""
         is_over = any(isinstance(event, Answer) for event in events)
-        shown = []
+        shown: list[Json] = []
         for is_text, run in groupby(events, key=lambda event: isinstance(event, Text)):
             if not is_text:
                 shown += filter(None, map(self._event, run))
