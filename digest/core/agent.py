@@ -168,7 +168,9 @@ class Agent:
     def _by_writer(self, outcome: Outcome) -> Generator[Event, None, bool]:
         """Whether it was a request to write that code could direct."""
         request, transcript = outcome.request, self.context.transcript
-        done = self.writer and self.writer.carry_out(
+        if self.writer is None:
+            return False
+        done = self.writer.carry_out(
             request.text,
             self._stop,
             folders=request.scope.folders,
@@ -222,7 +224,9 @@ class Agent:
         self.index = self.index.latest()
         if self.index is not earlier_index:
             context.read_ahead = []
-        context.read_ahead = list(takewhile(lambda source: self.index.shows(source.file_path), context.read_ahead))
+        context.read_ahead = list(
+            takewhile(lambda source: all(map(self.index.shows, source.notes)), context.read_ahead)
+        )
         if not self._guard.may_still_send(context.transcript, self.index):
             self.reset()
             self._notices.append(Notice(_NEW_CHAT))

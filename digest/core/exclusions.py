@@ -17,8 +17,9 @@ class ExclusionGuard:
         files = index.files
         if files is None or not files.has_rules:
             return True
-        notes: dict[str, Source | None] = dict.fromkeys(transcript.mentioned)
-        notes |= {source.file_path: source for source in transcript.ledger.by_number.values()}
+        sources = transcript.ledger.by_number.values()
+        notes: dict[str, Source | None] = dict.fromkeys(transcript.mentioned.union(*(it.notes for it in sources)))
+        notes |= {source.file_path: source for source in sources}
         for shown_as, source in notes.items():
             path = self._renamed.get(shown_as, shown_as)
             if index.shows(path):

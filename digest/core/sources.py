@@ -1,10 +1,10 @@
 """Excerpts in; out, the numbered sources that a model is shown, and so may cite."""
 
+import datetime
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from datetime import date
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
 import xxhash
@@ -13,6 +13,7 @@ from digest.core.relative_dates import spelled, with_dates_resolved
 from enzyme import Excerpt, Index, Result
 
 LONGEST_SHOWN_PATH_CHARACTERS = 48  # beyond this, folders cost more tokens than they tell
+NAMED_REPEATS = 3
 SEPARATOR_TOKENS = 2
 BYTES_PER_TOKEN = 4
 MOST_CHARACTERS_PER_TOKEN = 16
@@ -29,10 +30,17 @@ class Source(Excerpt):
     url: str
     version: str  # the hash of the note on disk when this was shown
     dated: bool = False  # whether the note states its `date`, which is otherwise only the file's time
+    also_in: Sequence[str] = field(default=(), compare=False)  # other notes with the same words
+    embeds: Sequence[str] = field(default=(), compare=False)  # notes that it quotes
 
     @property
     def title(self) -> str:
         return PurePosixPath(self.file_path).name.removesuffix(".md")
+
+    @property
+    def notes(self) -> list[str]:
+        """Every note that it tells a model something of."""
+        return [self.file_path, *self.embeds, *self.also_in[:NAMED_REPEATS]]
 
     @property
     def place(self) -> str:
@@ -40,11 +48,11 @@ class Source(Excerpt):
         return f"{self.file_path}:{lines}" if self.page is None else f"{self.file_path} page {self.page}"
 
     @property
-    def written_on(self) -> "date | None":
+    def written_on(self) -> datetime.date | None:
         """The date in its heading, as a running log has, or else the date that its note states."""
         for text in [*_ISO_DATE.findall(self.heading)[-1:], self.date if self.dated else ""]:
             with suppress(ValueError):
-                return date.fromisoformat(text)
+                return datetime.date.fromisoformat(text)
         return None
 
     @property
@@ -54,9 +62,13 @@ class Source(Excerpt):
         name = self.file_path if len(self.file_path) <= LONGEST_SHOWN_PATH_CHARACTERS else self.title
         is_daily = day is not None and self.title == day.isoformat()
         place = " > ".join(filter(None, ("" if is_daily else name, "" if self.heading == self.title else self.heading)))
-        if day is None:
+        if day is not None:
+            place = f"{place}, written on {spelled(day)}" if place else f"Written on {spelled(day)}"
+        if not self.also_in:
             return place
-        return f"{place}, written on {spelled(day)}" if place else f"Written on {spelled(day)}"
+        others = [PurePosixPath(path).stem for path in self.also_in[:NAMED_REPEATS]]
+        more = f" and {len(self.also_in) - len(others)} more" if len(self.also_in) > len(others) else ""
+        return f"{place} (also in {', '.join(others)}{more})"
 
     @property
     def annotated(self) -> str:
@@ -171,6 +183,8 @@ def _identity(excerpt: Excerpt) -> tuple[str, int, int, str]:
 def _source(excerpt: Excerpt, number: int, url: str, version: str) -> Source:
     if isinstance(excerpt, Source):
         return replace(excerpt, number=number)
-    day, dated = (excerpt.date, excerpt.date_stated) if isinstance(excerpt, Result) else ("", False)
     place = (excerpt.heading, excerpt.line_start, excerpt.line_end, excerpt.page)
-    return Source(excerpt.file_path, excerpt.content, *place, number, day, url, version, dated)
+    source = Source(excerpt.file_path, excerpt.content, *place, number, "", url, version)
+    if not isinstance(excerpt, Result):
+        return source
+    return replace(source, date=excerpt.date, dated=excerpt.date_stated, also_in=excerpt.also_in, embeds=excerpt.embeds)

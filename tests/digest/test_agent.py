@@ -228,6 +228,15 @@ def test_a_note_moved_into_an_excluded_folder_is_not_sent_again(chat, vault, ref
     assert "buoy seven" not in server.posts[-1].text
 
 
+def test_a_note_that_was_embedded_in_an_excerpt_is_not_sent_again_once_excluded(chat, compiled, notes):
+    vault = compiled(notes | {"Mooring.md": "The harbour mooring permit: ![[Permit]]", "Permit.md": "Code okapi."})
+    agent, server = chat(vault, [calls(("ReadFile", {"path": "Mooring"})), "Noted."])
+    answer(agent, "Hello")
+    (vault / ".enzymeignore").write_text("Permit.md\n", encoding="utf-8")
+    answer(agent, "Hello")
+    assert ["okapi" in post.text for post in server.posts] == [False, True, False]
+
+
 def test_a_long_chat_does_not_parse_its_notes_again_on_each_turn(chat, vault, monkeypatch):
     agent, _ = chat(vault)
     for prompt in (MOORING, "When were the beans sown?", "What is a sandwich?"):

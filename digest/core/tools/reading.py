@@ -85,7 +85,8 @@ def read_tool(index: Callable[[], Index], scope: Callable[[], Scope], context: C
             pages = _pages(note.passages, page_tokens, count)
         if not 1 <= page <= len(pages):
             raise BadArguments(f"page must be from 1 to {len(pages)}.")
-        return ToolOutput(f"{note.file_path} ({note.date}), page {page} of {len(pages)}.", pages[int(page) - 1])
+        place = f"{note.file_path} ({note.date}), page {page} of {len(pages)}."
+        return ToolOutput(place, pages[int(page) - 1], notes=note.embeds)
 
     properties = {"path": _STRING, "page": {"type": "integer"}, "source": {"type": "boolean"}}
     parameters = {"type": "object", "properties": properties, "required": ["path"]}
