@@ -36,7 +36,7 @@ class Visibility:
         self._listings: dict[str, _Listing] = {}
         self._located: dict[str, tuple[str, Array]] = {}  # by folder: where it is, and its notes
         self._fingerprint = self.policy.fingerprint if self.policy else ""
-        # Lets ranking pass over hidden notes early: a mask over notes, unless all are visible. `shows` has the last word.
+        # A mask that lets ranking pass over hidden notes early; None if all are visible. `shows` has the last word.
         self.visible = self._by_rules(self.policy) if self.policy else None
 
     def is_outdated(self) -> bool:

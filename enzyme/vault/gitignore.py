@@ -16,8 +16,13 @@ _MEMBER = re.compile(r"\[:(?P<name>[a-z]+):\]|\\?(?P<first>.)(?:-\\?(?P<last>.))
 _NAMED_CLASSES = {
     **dict.fromkeys(("alpha", "lower", "upper"), "a-z"),
     **dict.fromkeys(("blank", "space"), r" \t"),
-    **{"alnum": "a-z0-9", "digit": "0-9", "xdigit": "0-9a-f", "punct": r"!-/:-@\[-`{-~"},
-    **{"cntrl": r"\x00-\x1f", "graph": "!-~", "print": " -~"},
+    "alnum": "a-z0-9",
+    "digit": "0-9",
+    "xdigit": "0-9a-f",
+    "punct": r"!-/:-@\[-`{-~",
+    "cntrl": r"\x00-\x1f",
+    "graph": "!-~",
+    "print": " -~",
 }
 
 

@@ -106,4 +106,5 @@ def test_markup_costs_little_more_than_its_marks():
     packed = pack_markup(Passage(text, "", 1, 1, shown=shown, context="- Boat"))
     assert unpack_markup(memoryview(packed), memoryview(text.encode())) == ("- Boat", shown)
     assert len(packed) < len(shown) / 3
-    assert pack_markup(Passage(text, "", 1, 1)) == pack_markup(Passage("", "", 1, 1, shown="x" * MAX_MARKUP_BYTES)) == b""
+    assert pack_markup(Passage(text, "", 1, 1)) == b""
+    assert pack_markup(Passage("", "", 1, 1, shown="x" * MAX_MARKUP_BYTES)) == b""

@@ -41,7 +41,9 @@ def on_vault(vault, queries):
     """Facts, with no reranker, and the summary of the vault's fullest year."""
     enzyme.compile(vault, llm=False)
     index, questions = enzyme.Index.open(vault), [query["query"] for query in queries]
-    search, fact = in_turns(questions, lambda it: index.catalyze(it, budget=500), lambda it: index.gather(it, budget=500))
+    search, fact = in_turns(
+        questions, lambda it: index.catalyze(it, budget=500), lambda it: index.gather(it, budget=500)
+    )
     row("gather on a fact", f"{fact:.2f} ms, {fact / search:.2f}x catalyze", fact <= 1.3 * search, "1.3x")
     years = [note.date[:4] for note in index.list(show=()).notes]
     year = max(set(years), key=years.count)
