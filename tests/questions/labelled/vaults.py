@@ -1,4 +1,4 @@
-"""Three fictional vaults, each organised in its own way, which the model-labelled questions are about.
+"""Seven fictional vaults, each organised in its own way, which the model-labelled questions are about.
 
 `VAULTS` maps a vault's name to its files' paths and texts. Questions are asked on `TODAY`; weeks start on Monday.
 The facts are in the tables beside this file, one row for each note or task.
@@ -62,7 +62,21 @@ def _days():
             }
 
 
-TABLES = _tables() | {"days": list(_days())}
+def _tracked_days():
+    chance = random.Random(11)
+    for back in range(48, -1, -1):
+        yield {
+            "name": (TODAY - timedelta(back)).isoformat(),
+            "workout": chance.choice(["gym", "run", "none", "none"]),
+            "water": str(chance.randint(3, 9)),
+            "weight": f"{chance.randint(790, 830) / 10} kg",
+            "screen-time": f"{chance.randint(4, 24) * 10} min",
+            "alcohol": chance.choice(["yes", "no", "no"]),
+            "text": "".join(f"- [{chance.choice('x ')}] {habit}\n" for habit in ("Stretch", "Floss")),
+        }
+
+
+TABLES = _tables() | {"days": list(_days()), "tracked days": list(_tracked_days())}
 
 
 def _fields(row):
@@ -113,8 +127,42 @@ _FLAT = {
 }
 _DAILY = _in_folders(Daily="days", Meetings="work meetings", People="colleagues", Projects="work projects")
 
+
+def _typed(folder, table, kind):
+    return {f"{folder}/{row['name']}.md": _with_frontmatter({"type": kind} | row) for row in TABLES[table]}
+
+
+def _outline(row):
+    """A Logseq page. In the table, semicolons part its blocks."""
+    fields = "".join(f"{key}:: {value}\n" for key, value in _fields(row).items())
+    return (fields and fields + "\n") + "".join(f"- {block}\n" for block in row["text"].split(";"))
+
+
+_DATAVIEW = (
+    {f"Library/{row['name']}.md": _with_inline_fields(row, "book") for row in TABLES["library"]}
+    | {f"Journal/2025/{row['name']}.md": _with_inline_fields(row, "daily") for row in TABLES["tracked days"]}
+    | _in_folders(**{"Media/Video Games": "games"})
+)
+_PARA = (
+    _typed("1 Projects", "para projects", "project")
+    | _typed("2 Areas", "para areas", "area")
+    | _typed("3 Resources/Contacts", "para people", "person")
+    | _typed("4 Archive", "para archive", "project")
+    | _typed("Meetings", "para meetings", "meeting")
+)
+_LOGSEQ = {"logseq/config.edn": "{}"} | {
+    f"{folder}/{row['name']}.md": _outline(row)
+    for folder in ("pages", "journals")
+    for row in TABLES[f"logseq {folder}"]
+}
+_STUDENT = _in_folders(**{"Zettelkasten": "slips", "Uni/Assignments": "assignments", "Uni/Textbooks": "textbooks"})
+
 VAULTS = {
     "folders": _with_tasks(_FOLDERS, "folders tasks", " 📅 {}", " ✅ {}"),
     "flat": _with_tasks(_FLAT, "flat tasks", " [due:: {}]", " [completion:: {}]"),
     "daily": _with_tasks(_DAILY, "daily tasks", " 📅 {}", " ✅ {}"),
+    "dataview": _DATAVIEW,
+    "para": _with_tasks(_PARA, "para tasks", " 📅 {}", " ✅ {}"),
+    "logseq": _LOGSEQ,
+    "student": _STUDENT,
 }
