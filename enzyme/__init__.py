@@ -24,7 +24,7 @@ if TYPE_CHECKING:
         RelatedNote,
         Result,
     )
-    from enzyme.system import write_atomically
+    from enzyme.system import append_in_place, create_atomically, rewrite, write_atomically
     from enzyme.terminal import can_ask, inert
     from enzyme.text.terms import words
     from enzyme.vault.daily import DailyNote
@@ -58,16 +58,19 @@ __all__ = [
     "Vault",
     "Want",
     "adopted",
+    "append_in_place",
     "as_draft",
     "can_ask",
     "comment_spans",
     "compile",
+    "create_atomically",
     "fold",
     "inert",
     "is_draft",
     "map_page",
     "property_lines",
     "replace_body",
+    "rewrite",
     "split_source",
     "words",
     "write_atomically",
@@ -79,7 +82,7 @@ _HOMES = {
     "map.page": "map_page",
     "questions.evidence": "Evidence ListedNote ListedTask NoteList Row Table TaskList Want",
     "search.results": "DateRange Excerpt Familiarity Findings NoteText Petri PetriEntity RelatedNote Result",
-    "system": "write_atomically",
+    "system": "append_in_place create_atomically rewrite write_atomically",
     "terminal": "can_ask inert",
     "text.terms": "words",
     "vault.daily": "DailyNote",

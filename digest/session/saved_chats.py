@@ -10,8 +10,7 @@ from pathlib import Path
 from digest.core.private_files import new_private_file, private_folder
 from digest.core.transcript import Transcript
 from digest.session.chat_format import FORMAT_VERSION, SavedChat, as_json, from_json
-from enzyme import EnzymeError
-from enzyme.console import write_atomically
+from enzyme import EnzymeError, write_atomically
 
 TITLE_CHARACTERS = 80
 

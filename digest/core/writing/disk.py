@@ -17,8 +17,18 @@ from digest.core.sources import version_of
 from digest.core.tools import BadArguments, ToolError
 from digest.core.writing.changes import ending_a_line
 from digest.core.writing.note import Note
-from enzyme import EnzymeError, Vault, adopted, as_draft, inert, is_draft
-from enzyme.console import append_in_place, create_atomically, rewrite, write_atomically
+from enzyme import (
+    EnzymeError,
+    Vault,
+    adopted,
+    append_in_place,
+    as_draft,
+    create_atomically,
+    inert,
+    is_draft,
+    rewrite,
+    write_atomically,
+)
 
 _ONE_WRITE_AT_A_TIME = threading.Lock()  # chats on other threads may check and change the same note
 
