@@ -28,7 +28,7 @@ class Index(Questions):
     """A read-only snapshot. Inside a vault, every answer obeys the vault's exclusion rules as they are now."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self.snapshot = snapshot
+        self._snapshot = snapshot
         self.path, self.vault = snapshot.path, snapshot.vault
         self.files = snapshot.files  # None for an index that has left its vault
 
@@ -38,10 +38,6 @@ class Index(Questions):
         if self._snapshot.tables.container.is_overwritten():
             self._snapshot = self._snapshot.latest()
         return self._snapshot
-
-    @snapshot.setter
-    def snapshot(self, snapshot: Snapshot) -> None:
-        self._snapshot = snapshot
 
     @classmethod
     def open(

@@ -25,6 +25,7 @@ MAX_SETTINGS_BYTES = 1 << 20
 MAX_GUIDE_CHARACTERS = 2000
 
 Lists = dict[str, list[str]]  # what one file says, by the field of Settings that it fills
+Reader = Callable[[Path], Lists | None]  # None for a file that is missing or blank
 
 _CONFIG_KEYS = ("exclude", "include", "exclude_tags", "file_types", "pin", "skip")
 _USER_ONLY = ("model", "base_url", "api_key", "embedder")
@@ -90,7 +91,7 @@ class SettingsFiles:
 
     def of(self, prefix: str, folder: Path) -> Settings:
         """The settings in `folder`, whose path from the vault is `prefix`."""
-        readers = {CONFIG: _read_config, IGNORE_FILE: _read_ignore_file}
+        readers: dict[str, Reader] = {CONFIG: _read_config, IGNORE_FILE: _read_ignore_file}
         for home in self._obsidian_folders(prefix, folder):
             readers |= {f"{home}/{file}": _obsidian_reader(keys) for file, keys in _OBSIDIAN_FILES.items()}
         merged: Lists = {}
@@ -110,7 +111,7 @@ class SettingsFiles:
         """The rules of a folder that is away for now are kept for its return."""
         return ({} if self._accepts_loss else self._last) | self.in_force
 
-    def _lists(self, path: str, file: Path, read: Callable[[Path], Lists | None]) -> Lists:
+    def _lists(self, path: str, file: Path, read: Reader) -> Lists:
         self._stamps[os.fspath(file)] = file_stamp(file)
         lists, last = read(file), self._last.get(path)
         is_stand_in = lists is None and _is_stand_in(file)
@@ -189,7 +190,7 @@ def _read_ignore_file(file: Path) -> Lists | None:
     return table and {"ignore_lines": [line for line in table["lines"] if line.strip() and line[0] != "#"]}
 
 
-def _obsidian_reader(fields: dict[str, str]) -> Callable[[Path], Lists | None]:
+def _obsidian_reader(fields: dict[str, str]) -> Reader:
     def read(file: Path) -> Lists | None:
         table = read_table(file, json.loads)
         # Obsidian writes `{}` when it finds the file gone, and keeps the key when its last rule is removed.

@@ -32,7 +32,7 @@ def due_entities(tables: Tables, guide: str, model: str | None = None) -> list[i
     for owner, catalyst_set in zip(tables.set_entity.tolist(), tables.catalyst_sets, strict=True):
         sets[owner].append(catalyst_set)
     quota = round(ENTITIES_PER_ROOT_NOTE * math.sqrt(len(tables.note_hash)))
-    quota = min(MOST_ENTITIES, max(FEWEST_ENTITIES, quota)) + np.count_nonzero(tables.entity_pinned)
+    quota = min(MOST_ENTITIES, max(FEWEST_ENTITIES, quota)) + int(tables.entity_pinned.sum())
     room = quota - np.count_nonzero(tables.set_entity >= 0)
     due = []
     for rank, entity in enumerate(np.flatnonzero(tables.entity_leads)[:quota].tolist()):
@@ -71,7 +71,7 @@ def varied_sample(tables: Tables, passages: Array) -> list[int]:
 
     chosen: list[int] = []
     redundancy = np.zeros(len(passages))
-    while len(chosen) < min(SOURCES, np.count_nonzero(sizes)):
+    while len(chosen) < min(SOURCES, int(np.count_nonzero(sizes))):
         (best,) = largest(relevance - redundancy, 1)
         chosen.append(int(passages[best]))
         relevance[best] = -np.inf

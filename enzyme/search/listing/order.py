@@ -48,7 +48,7 @@ def _ranks(tables: Tables, notes: Array, order: Order) -> Array:
         return notes.astype(float)
     if order.by == "name":
         return _alphabetical([note_name(tables.note_path.text(note)) for note in notes.tolist()])
-    return tables.note_days[notes, CREATED if order.by == "date" else MODIFIED].astype(float)
+    return np.asarray(tables.note_days[notes, CREATED if order.by == "date" else MODIFIED], float)
 
 
 def _property_ranks(tables: Tables, column: Column, is_descending: bool) -> Array:
