@@ -1,13 +1,16 @@
-"""Rows of unequal length, held as two flat arrays."""
+"""Rows of unequal length held as two flat arrays, and the few array operations that numpy lacks or does slowly."""
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 Array = NDArray[Any]
+
+_PARTITION_FROM = 4  # with fewer scores than this for each one wanted, sorting them all is faster
 
 
 class Ragged:
@@ -64,7 +67,7 @@ class Ragged:
 
     def all_bytes(self) -> list[bytes]:
         flat, bounds = self.values.tobytes(), self.offsets.tolist()
-        return [flat[start:stop] for start, stop in zip(bounds, bounds[1:], strict=False)]  # noqa: RUF007
+        return [flat[start:stop] for start, stop in pairwise(bounds)]
 
     def texts(self) -> list[str]:
         return [row.decode(errors="replace") for row in self.all_bytes()]
@@ -110,7 +113,7 @@ def highest(values: Array) -> float:
 
 def largest(scores: Array, count: int) -> Array:
     """The positions of the highest scores, best first; ties go to the earlier position."""
-    if len(scores) <= 4 * count:
+    if len(scores) <= _PARTITION_FROM * count:
         return (-scores).argsort(kind="stable")[:count]
     (top,) = (scores >= np.partition(scores, -count)[-count]).nonzero()
     return np.asarray(top[(-scores[top]).argsort(kind="stable")[:count]])

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from enzyme.cli.scope import COUNT, SCOPE_NAMES, day_option, scope_options
+from enzyme.cli.scope import COUNT, day_option, pop_scope, scope_options
 from enzyme.console.options import embedder_options, json_option, open_index, source_options
 from enzyme.console.program import one_line, print_json, say
 
@@ -31,7 +31,7 @@ def gather(words: tuple[str, ...], budget: int | None, from_stdin: bool, as_json
     """Answer a question of lists, counts or tasks, or show what a model would read to answer any other."""
     if bool(" ".join(words).strip()) == from_stdin:
         raise click.UsageError("Give either a QUESTION or --stdin.")
-    scope = _scope(options)
+    scope = pop_scope(options)
     index = open_index(**options)
     for question in (line.strip() for line in sys.stdin) if from_stdin else [" ".join(words)]:
         index = index.latest()
@@ -66,7 +66,7 @@ def list_notes(
     **options: Any,
 ) -> None:
     """List notes by their properties, tags, links, folders and dates."""
-    scope = _scope(options)
+    scope = pop_scope(options)
     found = open_index(**options).list(where=where, sort=sort, reverse=reverse, show=show, limit=limit, **scope)
     if as_json:
         print_json(found)
@@ -88,7 +88,7 @@ def list_notes(
 @json_option
 def tasks(done: bool, due_before: date | None, limit: int | None, as_json: bool, **options: Any) -> None:
     """List the open tasks, soonest due first."""
-    scope = _scope(options)
+    scope = pop_scope(options)
     found = open_index(**options).tasks(done=done, due_before=due_before, limit=limit, **scope)
     if as_json:
         print_json(found)
@@ -96,10 +96,6 @@ def tasks(done: bool, due_before: date | None, limit: int | None, as_json: bool,
     rows = [[f"{it.file_path}:{it.line}", it.due or "", " › ".join([*it.parents, it.text])] for it in found.tasks]
     _show_rows(["Place", "Due", "Task"], rows)
     say(_share(len(rows), found.total, "task"))
-
-
-def _scope(options: dict[str, Any]) -> dict[str, Any]:
-    return {name: options.pop(name) for name in SCOPE_NAMES}
 
 
 def _show_evidence(evidence: "Evidence") -> None:

@@ -1,13 +1,18 @@
 """The options that narrow a command to some of the notes."""
 
 from datetime import date
+from typing import Any
 
 import click
 
 from enzyme.console.options import combined
 
 COUNT = click.IntRange(min=1)
-SCOPE_NAMES = ("tags", "links", "folders", "since", "until")
+
+
+def pop_scope(options: dict[str, Any]) -> dict[str, Any]:
+    """Take the values of `scope_options` out of a command's options."""
+    return {name: options.pop(name) for name in ("tags", "links", "folders", "since", "until")}
 
 
 def day_option(context: click.Context, option: click.Parameter, text: str | None) -> date | None:

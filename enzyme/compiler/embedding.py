@@ -66,34 +66,41 @@ class Embedding:
             rows, found = locate(old.vector_key, keys)
             np.take(old.vectors.codes, rows, axis=0, out=codes, mode="clip")
             missing = ~found
-        maker = [*self.identity.workings, self.probe]
-        for saved_maker, saved_keys, saved_codes in saved.load("vectors"):
-            if saved_maker == maker:
+        for maker, saved_keys, saved_codes in saved.load("vectors"):
+            if maker == self._maker:
                 rows, found = locate(keys, np.frombuffer(saved_keys, np.uint64))
                 codes[rows[found]] = np.frombuffer(saved_codes, np.uint8).reshape(-1, width)[found]
                 missing[rows[found]] = False
+        if missing.any():
+            codes[missing] = self._embed(keys[missing], texts, width)
+        return Vectors.of_codes(codes)
 
-        def checkpoint(rows: Array) -> None:
-            if len(rows):
-                workspace.save_unfinished(
-                    self._job.vault, "vectors", [maker, keys[rows].tobytes(), codes[rows].tobytes()]
-                )
+    @property
+    def _maker(self) -> list[object]:
+        """Tells this embedder's saved vectors from another's."""
+        return [*self.identity.workings, self.probe]
 
-        rows = np.flatnonzero(missing)
-        done = kept = 0
+    def _embed(self, keys: Array, texts: dict[int, str], width: int) -> Array:
+        """The codes of these texts. They are saved as they come, so that an interrupted run loses few."""
+        codes = np.empty((len(keys), width), np.uint8)
+        done = saved = 0
         due = time.monotonic() + CHECKPOINT_SECONDS
         try:
-            for batch in self.embedder.passages([texts[key] for key in keys[rows].tolist()]) if len(rows) else ():
-                codes[rows[done : done + len(batch)]] = quantise(batch)
+            for batch in self.embedder.passages([texts[key] for key in keys.tolist()]):
+                codes[done : done + len(batch)] = quantise(batch)
                 done += len(batch)
-                self._job.progress("Embedding passages", done, len(rows))
+                self._job.progress("Embedding passages", done, len(keys))
                 if time.monotonic() > due:
-                    checkpoint(rows[kept:done])
-                    kept, due = done, time.monotonic() + CHECKPOINT_SECONDS
+                    self._checkpoint(keys[saved:done], codes[saved:done])
+                    saved, due = done, time.monotonic() + CHECKPOINT_SECONDS
         finally:
-            checkpoint(rows[kept:done])
+            self._checkpoint(keys[saved:done], codes[saved:done])
         self._job.outcome.embedded += done
-        return Vectors.of_codes(codes)
+        return codes
+
+    def _checkpoint(self, keys: Array, codes: Array) -> None:
+        if len(keys):
+            workspace.save_unfinished(self._job.vault, "vectors", [self._maker, keys.tobytes(), codes.tobytes()])
 
 
 def add_note_vectors(tables: Tables) -> None:

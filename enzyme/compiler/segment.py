@@ -11,9 +11,10 @@ import xxhash
 
 from enzyme.arrays import Array, Ragged
 from enzyme.artifact.markup import pack_markup
+from enzyme.artifact.migrations import OPTIONAL_COLUMNS
 from enzyme.artifact.records import NoteRecord
 from enzyme.artifact.tables import Tables
-from enzyme.compiler.structure import STRUCTURE_COLUMNS, add_structure
+from enzyme.compiler.structure import add_structure
 from enzyme.text.postings import Postings, PostingsBuilder, merge_postings
 from enzyme.text.terms import mention_term, name_term, term_ids
 from enzyme.vault.dates import date_words
@@ -25,7 +26,7 @@ from enzyme.vault.syntax import tags_in
 # A very long line spans many passages, and giving each of them all its links would be quadratic.
 MAX_LINKS_IN_PASSAGE = 100
 
-_OF_NOTES = ("note_path", "note_record", "note_hash", "note_stated_days", "note_size", *STRUCTURE_COLUMNS)
+_OF_NOTES = ("note_path", "note_record", "note_hash", "note_stated_days", "note_size", *OPTIONAL_COLUMNS["structure"])
 _OF_PASSAGES = (
     "passage_text",
     "passage_markup",
@@ -114,14 +115,14 @@ def merge(segments: Sequence[Tables], rows: Sequence[Row]) -> Tables:
 
 def _runs(rows: Sequence[Row]) -> list[_Run]:
     """Neighbouring rows of one segment are copied together."""
-    runs = [[0, 0, 0]]  # an empty run gives the columns their types even when there are no notes
+    runs = [_Run(0, 0, 0)]  # an empty run gives the columns their types even when there are no notes
     for segment, note in rows:
         last = runs[-1]
-        if last[0] == segment and last[2] == note:
-            last[2] += 1
+        if last.segment == segment and last.stop == note:
+            runs[-1] = _Run(segment, last.start, note + 1)
         else:
-            runs.append([segment, note, note + 1])
-    return [_Run(*run) for run in runs]
+            runs.append(_Run(segment, note, note + 1))
+    return runs
 
 
 def _joined(columns: Sequence[Any], runs: Sequence[_Run]) -> Ragged | Array:

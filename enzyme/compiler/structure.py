@@ -12,8 +12,6 @@ from enzyme.artifact.tables import Tables
 from enzyme.vault.files import note_name
 from enzyme.vault.note import Note, Task
 
-STRUCTURE_COLUMNS = ("note_is_draft", "note_structure", "note_values", "note_tasks")
-
 
 def add_structure(tables: Tables, notes: Sequence[Note]) -> None:
     tables.note_is_draft = np.array([note.is_draft for note in notes], bool)

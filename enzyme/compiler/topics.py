@@ -11,44 +11,56 @@ from enzyme.models.embedder.base import unit
 from enzyme.text.bm25 import KeywordIndex
 
 MAX_TOPICS = 32
-_SAMPLE, _ROUNDS = 2048, 6
-_WORDS_IN_NAME = 3
+# An entity is specific, and so makes topics needless, up to this many notes or this share of the vault.
+SPECIFIC_NOTES, SPECIFIC_SHARE = 12, 1 / 5
+LEAST_LOOSE_NOTES = 8  # fewer are not worth clustering, unless there is no entity at all
+
+_K_MEANS_SAMPLE, _K_MEANS_ROUNDS = 2048, 6
+# A topic is named from the first passages of its most central notes.
+_NAMING_NOTES, _NAMING_PASSAGES, _WORDS_IN_NAME = 16, 8, 3
 
 
 def find_topics(tables: Tables, entities: Sequence[list[int]]) -> list[tuple[str, list[int]]]:
-    """Names and notes. None, if entities small enough to be about something cover half of the vault."""
-    count = len(tables.note_hash)
-    is_loose = np.ones(count, bool)
-    is_loose[[note for notes in entities if len(notes) <= max(12, count // 5) for note in notes]] = False
-    loose = np.flatnonzero(is_loose)
-    if len(loose) <= count / 2 or (entities and len(loose) < 8):
+    """Each topic's name and notes. There are none if specific entities cover half of the vault."""
+    loose = _loose_notes(tables, entities)
+    if len(loose) <= len(tables.note_hash) / 2 or (entities and len(loose) < LEAST_LOOSE_NOTES):
         return []
-    # In order of content, so that renaming a note changes nothing.
-    loose = loose[np.argsort(tables.note_hash[loose], kind="stable")]
-    centres = _centres(_apart(tables, loose[:_SAMPLE]), min(MAX_TOPICS, max(1, math.isqrt(len(loose)))))
-    closeness = np.concatenate(
-        [_apart(tables, it) @ centres.T for it in np.array_split(loose, 1 + len(loose) // _SAMPLE)]
-    )
-    nearest = closeness.argmax(axis=1)
+    centres = _k_means(_centred(tables, loose[:_K_MEANS_SAMPLE]), min(MAX_TOPICS, math.isqrt(len(loose))))
+    batches = np.array_split(loose, 1 + len(loose) // _K_MEANS_SAMPLE)
+    cosines = np.concatenate([_centred(tables, batch) @ centres.T for batch in batches])
+    clusters = cosines.argmax(axis=1)
+
     keywords = KeywordIndex(tables.passage_keywords)
     topics: dict[str, list[int]] = {}
-    for topic in np.unique(nearest):
-        notes = loose[nearest == topic]
-        central = notes[largest(closeness[nearest == topic, topic], 16)]
-        passages = ranges(tables.note_start[central], np.minimum(tables.note_size[central], 8))
+    for cluster in np.unique(clusters):
+        is_member = clusters == cluster
+        notes = loose[is_member]
+        central = notes[largest(cosines[is_member, cluster], _NAMING_NOTES)]
+        passages = ranges(tables.note_start[central], np.minimum(tables.note_size[central], _NAMING_PASSAGES))
         if words := keywords.distinctive_words([tables.passage_text.text(it) for it in passages], _WORDS_IN_NAME):
             topics.setdefault(", ".join(words), []).extend(notes.tolist())
     return [(name, sorted(notes)) for name, notes in sorted(topics.items())]
 
 
-def _apart(tables: Tables, notes: Array) -> Array:
+def _loose_notes(tables: Tables, entities: Sequence[list[int]]) -> Array:
+    """Those in no specific entity. They are in order of content, so that renaming a note changes nothing."""
+    is_loose = np.ones(len(tables.note_hash), bool)
+    most_notes = max(SPECIFIC_NOTES, len(is_loose) * SPECIFIC_SHARE)
+    is_loose[[note for notes in entities if len(notes) <= most_notes for note in notes]] = False
+    loose = np.flatnonzero(is_loose)
+    return loose[np.argsort(tables.note_hash[loose], kind="stable")]
+
+
+def _centred(tables: Tables, notes: Array) -> Array:
+    """Unit vectors, less what all of the vault has in common."""
     return unit(tables.note_vectors.at(notes) - tables.mean_vector)
 
 
-def _centres(vectors: Array, count: int) -> Array:
+def _k_means(vectors: Array, count: int) -> Array:
     """Spherical k-means from the first vectors. Faiss's would print warnings at so few points a centre."""
     centres = vectors[:count]
-    for _ in range(_ROUNDS):
-        nearest = (vectors @ centres.T).argmax(axis=1)
-        centres = unit((nearest == np.arange(count)[:, None]).astype(np.float32) @ vectors)
+    for _ in range(_K_MEANS_ROUNDS):
+        clusters = (vectors @ centres.T).argmax(axis=1)
+        membership = np.eye(count, dtype=np.float32)[:, clusters]  # a row for each centre, a column for each vector
+        centres = unit(membership @ vectors)
     return centres

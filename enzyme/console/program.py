@@ -16,6 +16,8 @@ from enzyme.errors import INTERRUPTED, EnzymeError
 from enzyme.system import exit_with_parent
 from enzyme.terminal import inert
 
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
+
 
 class Program(click.Group):
     def main(self, *args: Any, **kwargs: Any) -> Any:
@@ -27,7 +29,7 @@ class Program(click.Group):
         # The matrices here are small, and starting a pool of threads for them delays every command.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         # Importing and compiling make many objects and few cycles; looking for those takes a tenth of the time.
-        gc.set_threshold(200_000)
+        gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
         atexit.register(gc.freeze)
         return super().main(*args, **kwargs)
 

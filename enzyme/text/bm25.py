@@ -73,9 +73,10 @@ class KeywordIndex:
             texts_with.update(found.keys())
             spelling = found | spelling
         terms = [term for term in texts_with if texts_with[term] > 1] or list(texts_with)
-        here = np.array([texts_with[term] for term in terms]) / max(1, len(texts))
-        anywhere = (self.frequencies([term_id(term) for term in terms]) + 1) / (self.size + 1)
-        return [spelling[terms[at]].lower() for at in largest(here * np.log(here / anywhere), count)]
+        foreground = np.array([texts_with[term] for term in terms]) / max(1, len(texts))
+        background = (self.frequencies([term_id(term) for term in terms]) + 1) / (self.size + 1)
+        divergence = foreground * np.log(foreground / background)
+        return [spelling[terms[at]].lower() for at in largest(divergence, count)]
 
 
 class Matches:
@@ -86,7 +87,7 @@ class Matches:
         self._spans = index.spans(terms)
         self.frequencies = _lengths(self._spans)
         self.idf = index.idf(self.frequencies)
-        self.idf_shares = self.idf / max(sum(self.idf.tolist()), 1e-6)
+        self.idf_shares = self.idf / (sum(self.idf.tolist()) or 1)
         self._counts = np.zeros((len(terms), index.size), np.uint8)
         for row, span in zip(self._counts, self._spans, strict=True):
             row.put(index.postings.documents.values[span], index.postings.counts[span])

@@ -2,6 +2,7 @@
 
 import json
 import re
+from calendar import SATURDAY
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
 from typing import NamedTuple
@@ -41,7 +42,7 @@ def daily_settings(vault: Path) -> DailySettings:
 def moment_text(moment_format: str, day: date, clock: time = time.min) -> str:
     """`day` in a Moment.js format, in its English locale, whose weeks (`w`, `gggg`) start on Sunday."""
     month, weekday, iso = MONTHS[day.month - 1].title(), WEEKDAYS[day.weekday()].title(), day.isocalendar()
-    saturday = day + timedelta((5 - day.weekday()) % 7)  # a local week belongs to the year in which it ends
+    saturday = day + timedelta((SATURDAY - day.weekday()) % 7)  # a local week belongs to the year that it ends in
     ending = "th" if 11 <= day.day <= 13 else {1: "st", 2: "nd", 3: "rd"}.get(day.day % 10, "th")
     half = "AM" if clock.hour < 12 else "PM"
     numbers = {

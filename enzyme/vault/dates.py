@@ -86,7 +86,7 @@ def _date_of(match: re.Match[str]) -> date | None:
     fields = match.groupdict()
     if "first" in fields:
         first, second = int(fields["first"]), int(fields["second"])
-        if first != second and max(first, second) <= 12:
+        if first != second and max(first, second) <= len(MONTHS):
             raise AmbiguousDate(f"{match[0]} could be day first or month first; write it as YYYY-MM-DD")
         fields |= {"month": str(min(first, second)), "day": str(max(first, second))}
     try:

@@ -80,7 +80,7 @@ def without_block_ids(text: str) -> str:
 
 def without_notion_id(name: str) -> str:
     """Notion's export ends each file's name with 32 hexadecimal digits."""
-    return _NOTION_ID.sub("", name) if len(name) > 33 else name
+    return _NOTION_ID.sub("", name)
 
 
 def without_payloads(text: str) -> str:

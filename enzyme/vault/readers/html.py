@@ -16,6 +16,7 @@ from enzyme.vault.readers.plain import header_line, note_doubtful_tags, note_key
 
 MAX_DEPTH = 250  # of elements
 _MAX_SHOWN_PARENTS = 6
+_MAX_START_DIGITS = 9  # of a numbered list, as in CommonMark
 
 Element = Any  # lxml has no types
 
@@ -149,7 +150,7 @@ class _Reader:
     def _item_marker(self, items: Element) -> str:
         if items.tag != "ol":
             return "- "
-        start = items.get("start", "1")[:9]
+        start = items.get("start", "1")[:_MAX_START_DIGITS]
         self._numbers[items] = self._numbers.get(items, int(start) - 1 if start.isdecimal() else 0) + 1
         return f"{self._numbers[items]}. "
 

@@ -15,6 +15,7 @@ from enzyme.vault.syntax import MAX_NAME_CHARACTERS
 MAX_BYTES = 450
 MIN_BYTES = 80
 MAX_ADDRESS_CHARACTERS = 900  # of lines that are only URLs, around one passage
+_LEAST_PIECE_SHARE = 1 / 4  # of the longest piece: an earlier break is not taken
 
 _SENTENCE_END = re.compile(r"""[.!?…।؟]["'”’)\]]*\s+|[。！？][」』”）]?\s*""")
 _LINE_END = re.compile(r"\n")
@@ -133,8 +134,9 @@ def _piece_end(text: str, start: int, longest: int, breaks: Sequence[re.Pattern[
     if left <= longest:
         return len(text)
     ideal = start + left // math.ceil(left / longest)
+    earliest, latest = start + int(longest * _LEAST_PIECE_SHARE), start + longest
     for pattern in breaks:
-        if ends := [match.end() for match in pattern.finditer(text, start + longest // 4, start + longest)]:
+        if ends := [match.end() for match in pattern.finditer(text, earliest, latest)]:
             return min(ends, key=lambda end: abs(end - ideal))
     return ideal
 

@@ -17,6 +17,7 @@ _ONLY_WRITTEN = re.compile(
     rf"|^\[![\w-]+\]|{syntax.BLOCK_ID.pattern}|(?a:{syntax.URL.pattern})",
     re.MULTILINE | re.IGNORECASE,
 )
+_LONGEST_WORD = 30  # characters; a longer run of letters is in a script with no spaces
 _SENTENCE_MARKS = "。！？，、；"
 
 
@@ -75,7 +76,7 @@ def _cuts(text: str, pieces: Sequence[str]) -> Iterator[int]:
             continue
         start, end = words[word]
         into_word = letters - (letters_through_word[word] - (end - start))
-        if into_word and end - start > syntax.MAX_NAME_CHARACTERS // 10:  # a script with no spaces
+        if into_word and end - start > _LONGEST_WORD:
             yield start + into_word
         else:
             yield _outside_links(text, _break_in(masked, words[word - 1][1] if word else 0, start))
