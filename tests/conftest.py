@@ -59,3 +59,4 @@ def example_vault(tmp_path_factory):
 def _point_user_folders(patch, home):
     for kind in ("CONFIG", "DATA", "STATE"):
         patch.setenv(f"XDG_{kind}_HOME", str(home / kind.lower()))
+    patch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", str(home / "local"))  # platformdirs reads no XDG variable on Windows

@@ -6,9 +6,11 @@ import sys
 
 from tests.support.catalysts import NOTES
 from tests.support.smollm import gguf_path
+from tests.support.systems import needs_llama_cpp
 from tests.support.vaults import enzyme_json
 
 
+@needs_llama_cpp
 def test_compile_with_catalysts_then_ask(make_vault):
     vault, model = make_vault(NOTES | {"Dog.md": "Ada's dog is called Biscuit. [[Ada]]"}), str(gguf_path("135M"))
     built = enzyme_json("init", vault, "--model", model)

@@ -13,6 +13,7 @@ from digest.session.saved_chats import SavedChats
 from tests.support import llama_server
 from tests.support.scripted_server import calls, fails
 from tests.support.smollm import gguf_path
+from tests.support.systems import needs_llama_cpp
 
 SCHEMA = json.loads((Path(__file__).parents[2] / "schemas/ask.schema.json").read_text(encoding="utf-8"))
 MOORING = "Where is the dinghy moored?"
@@ -152,6 +153,7 @@ def assert_grounded_with_a_cached_follow_up(done):
 TWO_QUESTIONS = f"{MOORING}\nWhat does a sandwich mean in this house?\n"
 
 
+@needs_llama_cpp
 def test_the_real_model_in_process(digest, vault):
     assert_grounded_with_a_cached_follow_up(digest(vault, "--json", "--model", gguf_path(), stdin=TWO_QUESTIONS))
 

@@ -3,10 +3,9 @@ import json
 import pytest
 
 from digest import Notice
-from enzyme.models.chat.local.model import LocalModel
 from enzyme.models.chat.protocol import ContextOverflow
 from tests.support.scripted_server import calls, fails, whole
-from tests.support.smollm import gguf_path
+from tests.support.smollm import local_model
 
 SUBJECTS = ["the boat", "beans", "Dad", "the gauge network", "Quay Street", "seeds", "the river", "Odile", "the plot"]
 
@@ -14,7 +13,7 @@ SUBJECTS = ["the boat", "beans", "Dad", "the gauge network", "Quay Street", "see
 @pytest.fixture(scope="module")
 def real_size():
     """A request's tokens by a real tokenizer, with an allowance for the template."""
-    with LocalModel(gguf_path()) as model:
+    with local_model() as model:
 
         def size(request):
             parts = [request.text, json.dumps(request.body.get("tools", ""))]

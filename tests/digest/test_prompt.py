@@ -10,9 +10,8 @@ from digest.core.fixed_prompt import MEMORY_FILE
 from digest.core.intent import asks_for_action
 from digest.core.relative_dates import with_dates_resolved
 from enzyme import EnzymeError
-from enzyme.models.chat.local.model import LocalModel
 from tests.digest.conftest import MOORING, answer, latest, window
-from tests.support.smollm import gguf_path
+from tests.support.smollm import local_model
 from tests.support.vaults import write_files
 
 MONDAY = date(2023, 5, 8)
@@ -149,7 +148,7 @@ def test_a_draft_never_goes_to_an_endpoint(chat, vault):
 
 
 def test_what_was_read_ahead_for_a_draft_opens_the_real_prompt(vault, monkeypatch):
-    with LocalModel(gguf_path("135M")) as model:
+    with local_model() as model:
         starts = []
         monkeypatch.setattr(model, "warm", lambda messages, tools, user_start="": starts.append(user_start))
         agent = Agent(vault, model, max_tokens=1)

@@ -46,6 +46,16 @@ def gguf_path(size="135M"):
     return path
 
 
+def local_model():
+    """The smallest, in process. Without llama-cpp-python, the test that asks for it skips."""
+    import pytest
+
+    pytest.importorskip("llama_cpp", reason="llama-cpp-python, the `local` extra, is not installed")
+    from enzyme.models.chat.local.model import LocalModel
+
+    return LocalModel(gguf_path())
+
+
 def convert(source, target, quantisation="Q8_0"):
     import gguf
 
