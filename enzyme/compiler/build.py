@@ -14,8 +14,9 @@ from enzyme.artifact.freshness import is_stale
 from enzyme.artifact.records import Report
 from enzyme.compiler import workspace
 from enzyme.compiler.absent import Absentees
-from enzyme.compiler.exclusions import ExclusionLog, refuse_unknown_loss
+from enzyme.compiler.exclusions import ExclusionLog
 from enzyme.compiler.job import Job, Outcome, Progress
+from enzyme.compiler.unknown_rules import refuse_unknown_loss
 from enzyme.errors import EnzymeError
 from enzyme.models.embedder.source import Request, find_source
 from enzyme.system import write_atomically
@@ -92,7 +93,7 @@ def _publish_notes(job: Job, scan: Scan, accepts_loss: bool) -> Container:
     _refuse_empty(job, scan)
     index, policy = _open(job.vault), scan.policy
     if index and not accepts_loss:
-        refuse_unknown_loss(policy, index.header)
+        refuse_unknown_loss(scan, index)
     if index is None:
         workspace.prepare(job.vault)
     policy.files.remember(policy.file_types)

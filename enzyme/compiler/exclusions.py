@@ -3,14 +3,10 @@
 import posixpath
 from collections.abc import Iterable
 
-from enzyme.artifact.records import Header
 from enzyme.compiler import workspace
-from enzyme.errors import EnzymeError
 from enzyme.vault.hashes import path_key
 from enzyme.vault.memory import LAST_EXCLUDED, recall, remember
-from enzyme.vault.policy import Policy
 from enzyme.vault.scan import Scan
-from enzyme.vault.settings import CONFIG, IGNORE_FILE
 
 
 class ExclusionLog:
@@ -52,19 +48,6 @@ class ExclusionLog:
 
     def _last_tokens(self) -> set[str]:
         return {*self._last["by_path"].split(), *self._last["by_tag"].split()}
-
-
-def refuse_unknown_loss(policy: Policy, header: Header) -> None:
-    """For an index that was built under rules of which no copy was kept, as every index of format 1 was."""
-    if not header.policy or policy.files.is_remembered:
-        return
-    in_force = [file for file in (CONFIG, IGNORE_FILE) if file in policy.files.in_force]
-    blank = [file for file in (CONFIG, IGNORE_FILE) if file not in in_force and (policy.vault / file).exists()]
-    if blank or not (in_force or policy.fingerprint):
-        raise EnzymeError(
-            f"The index was built with exclusion rules, and {blank[0] + ' is empty' if blank else 'they are gone'}. "
-            "Restore them, or run `enzyme init` to go on without."
-        )
 
 
 def _token(path: str) -> str:

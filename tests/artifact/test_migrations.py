@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import enzyme
-from enzyme.artifact.container import Container, write_container
+from enzyme.artifact.container import MAGIC, Container, write_container
 from enzyme.artifact.markup import MAX_MARKUP_BYTES, pack_markup, unpack_markup
 from enzyme.artifact.migrations import FORMAT_VERSION
 from enzyme.artifact.structure import TASK_ROW, VALUE_ROW
@@ -60,11 +60,60 @@ def test_an_upgrade_announces_the_notes_beside_a_nested_ignore_file(old_vault):
     ]
 
 
-def test_format_1_is_not_refreshed_without_the_rules_that_it_had(old_vault):
-    write_files(old_vault, {".enzyme/config.toml": ""})
-    with pytest.raises(enzyme.EnzymeError, match=r"config\.toml is empty"):
+@pytest.mark.parametrize("loss", [{".enzyme/config.toml": ""}, {".enzyme/config.toml": 'exclude_tags = ["private"]'}])
+def test_format_1_is_not_refreshed_without_the_rules_that_it_had(old_vault, loss):
+    write_files(old_vault, loss | {".obsidian/templates.json": '{"folder": "Templates"}'})
+    with pytest.raises(enzyme.EnzymeError, match=r"Archive/Old\.md may have been excluded"):
         enzyme.compile(old_vault, llm=False)
-    assert enzyme.compile(old_vault, llm=False, accept_lost_rules=True).notes == 4
+    assert b"grudge" not in everything_stored(old_vault)
+    enzyme.compile(old_vault, llm=False, accept_lost_rules=True)
+    assert "Old" in enzyme.Index.open(old_vault).note_names()
+
+
+def test_format_1_takes_a_stricter_rule_without_asking(old_vault):
+    write_files(old_vault, {".enzymeignore": "Glaze.md"})
+    assert enzyme.compile(old_vault, llm=False).notes == 1
+
+
+@pytest.mark.parametrize(
+    ("fingerprint", "settings", "folder"),  # each fingerprint is what that release gave those settings
+    [
+        ("2f38d995df5925f094667c6adbe6fbe2", {".obsidian/app.json": "{}"}, "Sub"),
+        (
+            "49ac06ea997b209d966e97a9219e789a",
+            {".enzyme/config.toml": 'exclude=["Sub/B.md"]\nexclude_tags=["secret"]'},
+            "Sub",
+        ),
+        (
+            "72e75d0ffa7a8be9daee2fc09c6760f8",
+            {".enzyme/config.toml": 'exclude=["Private/"]\nexclude_tags=["secret"]', ".enzymeignore": "# c\n\nB.md\n"},
+            "",
+        ),
+        (
+            "ea47bad572a7813bfae6c06cfeb0558c",
+            {".obsidian/templates.json": '{"folder": "T"}', ".enzyme/config.toml": ""},
+            "",
+        ),
+        (
+            "7fdc23df1d3d38dd4441ed8d3249dbdb",
+            {
+                ".obsidian/templates.json": '{"folder": "T"}',
+                ".obsidian/daily-notes.json": '{"template": "T/Day"}',
+                ".obsidian/plugins/templater-obsidian/data.json": '{"templates_folder": "U"}',
+            },
+            "",
+        ),
+    ],
+)
+def test_format_1_takes_new_notes_under_unchanged_rules(make_vault, fingerprint, settings, folder):
+    vault, old = make_vault(settings) / folder, Container(WITH_RULES)
+    file = write_files(vault, {"New.md": "Quinces.", ".enzyme/index.enzyme": b""}) / ".enzyme/index.enzyme"
+    sections = {name: old.section(name) for name in old.sections}
+    write_container(file, old.header._replace(policy=fingerprint), sections, 0o600)
+    with file.open("r+b") as index:
+        index.write(MAGIC + b"\1")
+    outcome = enzyme.compile(vault, llm=False)
+    assert (outcome.notes, [it for it in outcome.warnings if "matches no note" not in it]) == (1, [])
 
 
 def test_a_copy_of_format_1_does_not_claim_to_have_no_tasks(tmp_path):

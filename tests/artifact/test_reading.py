@@ -1,4 +1,5 @@
 import random
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import faiss
@@ -106,3 +107,11 @@ def test_the_shortlist_finds_what_a_full_scan_finds(monkeypatch):
     for query in points[:20]:
         assert set(np.argsort(-(points @ query))[:5]) <= set(stored.nearest(query, 10))
         assert set(7 * np.argsort(-(points[allowed] @ query))[:5]) <= set(stored.nearest(query, 10, allowed))
+
+
+def test_threads_open_indexes_of_different_sizes_at_once():
+    """faiss's limits on what it reads are global, so setting them for one index would fail another."""
+    stored = [Vectors.of_codes(np.zeros((rows, 384), np.uint8)) for rows in (1, 6000)] * 100
+    with ThreadPoolExecutor(8) as pool:
+        sizes = list(pool.map(lambda it: len(Vectors(it.exact, it.signs)), stored))
+    assert sizes == [1, 6000] * 100

@@ -143,11 +143,12 @@ def test_a_cut_index_is_rebuilt_with_its_catalysts(make_vault):
     assert (outcome.catalysts, "was damaged" in outcome.warnings[0]) == (catalysts, True)
 
 
-def test_an_index_whose_start_is_zeroed_is_set_aside_and_rebuilt(compiled):
+@pytest.mark.parametrize("options", [{}, {"full": True}, {"accept_lost_rules": True}], ids=["refresh", "full", "init"])
+def test_an_index_whose_start_is_zeroed_is_set_aside_and_rebuilt(compiled, options):
     vault = compiled(NOTES)
     file = vault / ".enzyme/index.enzyme"
     file.write_bytes(zeroed := bytes(4096) + file.read_bytes()[4096:])
-    outcome = enzyme.compile(vault, llm=False)
+    outcome = enzyme.compile(vault, llm=False, **options)
     assert (outcome.notes, "set aside" in outcome.warnings[0]) == (len(NOTES), True)
     assert file.with_name("index.damaged").read_bytes() == zeroed
     write_files(vault, {".enzymeignore": "Work/"})

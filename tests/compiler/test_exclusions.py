@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import enzyme
+from enzyme.compiler.export import export_index
+from enzyme.compiler.status import status_of
 from enzyme.vault.readers import dispatch
 from tests.support.catalysts import NOTES, catalyst_server, catalysts_of
 from tests.support.systems import needs_symlinks
@@ -179,7 +181,7 @@ def test_a_build_says_when_a_note_loses_its_tag_or_leaves_its_folder(compiled):
 
 
 @pytest.mark.parametrize("rule", [{"Work/.enzymeignore": "*"}, {"Work/.enzyme/config.toml": 'exclude = ["x"]'}])
-def test_new_rules_in_a_subfolder_hold_at_once_on_every_path(compiled, rule):
+def test_new_rules_in_a_subfolder_hold_at_once_on_every_path(compiled, rule, tmp_path):
     vault = compiled(NOTES)
     index = enzyme.Index.open(vault)
     assert "celadon" in everything_shown(index)
@@ -192,6 +194,8 @@ def test_new_rules_in_a_subfolder_hold_at_once_on_every_path(compiled, rule):
         with pytest.raises(enzyme.EnzymeError, match="no note at"):
             reader.files.source("Work/Glaze.md")
         assert (reader.petri().notes, reader.is_stale()) == (3, True)
+    export_index(index, tmp_path / "copy", [], [], with_embedder=False)
+    assert b"celadon" not in (tmp_path / "copy").read_bytes()
 
 
 @pytest.mark.parametrize("rule", [{}, *RULES])
@@ -222,3 +226,10 @@ def test_a_note_is_parsed_once_for_its_tags_until_it_changes(make_vault, monkeyp
     assert all(files.allows("Work/Kiln.md") for _ in range(20))
     write_files(vault, {"Work/Kiln.md": "#secret"})
     assert (files.allows("Work/Kiln.md"), len(parsed)) == (False, 2)
+
+
+def test_status_parses_a_note_once_however_many_problems_it_has(compiled, monkeypatch):
+    dates = "".join(f"{key}: 01/02/2024\n" for key in ("created", "modified"))
+    vault, parsed, real = compiled(RULES[1] | {"a.md": f"---\n{dates}---\nText."}), [], dispatch.read_note
+    monkeypatch.setattr(dispatch, "read_note", lambda *arguments: parsed.append(1) or real(*arguments))
+    assert (len(status_of(vault)["problems"]), len(parsed)) == (2, 1)

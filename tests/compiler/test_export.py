@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 import enzyme
@@ -84,3 +87,15 @@ def test_a_copy_holds_no_text_that_has_left_the_vault(compiled, tmp_path):
     write_files(vault, {"Work/Kiln.md": "Sold it."})
     copy = exported(vault, tmp_path / "copy")
     assert [word in copy for word in (b"celadon", b"stoneware", b"Sold it")] == [False, False, True]
+
+
+KILLED_WHILE_WRITING = "import os, enzyme.cli; os.fsync = lambda _: os._exit(9); enzyme.cli.main()"
+
+
+def test_a_killed_export_leaves_no_partial_copy_and_the_next_clears_its_draft(compiled, tmp_path_factory):
+    vault, folder = compiled(NOTES), tmp_path_factory.mktemp("shipped")
+    command = [sys.executable, "-c", KILLED_WHILE_WRITING, "export", folder / "copy", "-p", vault]
+    assert subprocess.run(command).returncode == 9
+    assert not (folder / "copy").exists()
+    exported(vault, folder / "other")
+    assert [file.name for file in folder.iterdir()] == ["other"]

@@ -91,6 +91,32 @@ def test_rewriting_keeps_permissions_and_moves_the_modification_time(tmp_path):
     assert note.stat().st_mtime > 0
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="Python sets extended attributes only on Linux")
+@pytest.mark.parametrize("change", [system.append_in_place, system.rewrite])
+def test_changing_a_note_keeps_its_owner_and_attributes(tmp_path, change):
+    note = write_files(tmp_path, {"a.md": "old"}) / "a.md"
+    try:
+        os.setxattr(note, "user.colour", b"red")
+    except OSError:
+        pytest.skip("this file system has no extended attributes")
+    owner = 4321 if os.getuid() == 0 else os.getuid()  # only root may give a file away
+    os.chown(note, owner, -1)
+    change(note, b"new")
+    assert (os.getxattr(note, "user.colour"), note.stat().st_uid) == (b"red", owner)
+
+
+def test_an_append_that_is_killed_loses_nothing_and_leaves_no_draft(tmp_path):
+    program = """
+import os
+from enzyme.system import append_in_place
+os.fsync = lambda _: os._exit(9)
+append_in_place(sys.argv[1], b" new")
+"""
+    note = write_files(tmp_path, {"a.md": "old"}) / "a.md"
+    assert subprocess.run(python(program, note)).returncode == 9
+    assert {file.name: file.read_bytes() for file in tmp_path.iterdir()} == {"a.md": b"old new"}
+
+
 def test_a_failed_append_is_undone_and_a_missing_note_is_not_created(tmp_path, monkeypatch):
     def full(_):
         raise OSError(errno.ENOSPC, "No space left")
