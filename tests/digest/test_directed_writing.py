@@ -73,6 +73,13 @@ BY_CODE = [
     ("Add a property cook: Ines to Dal", "Recipes/Dal.md", ["+---", "+cook: Ines", "+---"]),
     ("Delete the last line of [[Lisbon]]", TRIP, ["-Tram 28 is best early in the morning."]),
     ("Create a note called Bees in Projects: They swarm in May.", "Projects/Bees.md", ["+They swarm in May."]),
+    ("Under Decisions in Roof, add: use copper nails", ROOF, ["+- use copper nails"]),
+    ("Log that I walked 5 km", TODAY, ["+I walked 5 km"]),
+    ("Add a rating of 9 to Dal", "Recipes/Dal.md", ["+---", "+rating: 9", "+---"]),
+    ("Add a pinch of salt to Dal", "Recipes/Dal.md", ["+- a pinch of salt"]),
+    ("Add a line at the top of Dal saying Serves four", "Recipes/Dal.md", ["+Serves four"]),
+    ("Add links to Dal and Garden in Lisbon", TRIP, ["+[[Dal]], [[Garden]]"]),
+    ("Add a task to talk to Dana and Ines to Roof", ROOF, ["+- [ ] talk to Dana and Ines"]),
 ]
 
 
@@ -95,6 +102,8 @@ def test_what_the_user_spells_out_needs_no_model(order, vault, prompt, path, lin
         ("Draft a note from [[Roof]] and [[Cellar]]", "no note called Cellar"),
         ("tick 2", "not of tasks"),
         ("Save that", "no answer to save"),
+        ("Add Bread to the shopping list", "already lists"),
+        ("Add a budget of 500 to Roof", "already has budget"),
     ],
 )
 def test_a_refusal_says_that_nothing_was_written_and_why(order, prompt, reason):
@@ -106,6 +115,56 @@ def test_a_refusal_says_that_nothing_was_written_and_why(order, prompt, reason):
 def test_an_addition_goes_where_it_is_asked_for_or_where_the_model_says_it_belongs(order, vault):
     order("Add butter after bread in Shopping list", "Add eggs to my shopping list", replies=[{"section": "Food"}])
     assert "- bread\n- butter\n- lentils\n- oat milk\n- eggs\n\n" in (vault / SHOP).read_text(encoding="utf-8")
+
+
+def test_a_line_named_after_the_note_is_a_place(order, vault):
+    order("Add 2 chillies to the dal recipe after the onion")
+    assert "- 1 onion\n- 2 chillies\n" in (vault / "Recipes/Dal.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("prompt", "changes"),
+    [
+        ("Add rice to Dal and sun cream to Lisbon", {"Recipes/Dal.md": ["+- rice"], TRIP: ["+sun cream"]}),
+        (
+            'Add "Ask" to [[Lisbon]], [[Dal]] and to Dana',
+            {TRIP: ["+Ask"], "Recipes/Dal.md": ["+- Ask"], DANA: ["+Ask"]},
+        ),
+        (
+            "Remove bread from the shopping list and the cumin from Dal",
+            {SHOP: ["-- bread"], "Recipes/Dal.md": ["-- 2 tsp cumin"]},
+        ),
+        (
+            "Tag Roof and Dana with #urgent",
+            {ROOF: ["-tags: [house]", "+tags: [house, urgent]"], DANA: ["+tags: [urgent]"]},
+        ),
+    ],
+)
+def test_one_verb_can_serve_several_notes(order, prompt, changes):
+    assert order(prompt) == changes
+
+
+def test_all_of_a_notes_tasks_can_be_ticked(order, vault):
+    order("Mark all the Roof tasks as done")
+    assert (vault / ROOF).read_text(encoding="utf-8") == NOTES[ROOF].replace("[ ]", "[x]")
+
+
+@pytest.mark.parametrize(
+    ("prompt", "replies", "changes"),
+    [
+        ("I rang Dana. Jot that down in her note", [], {DANA: ["+I rang Dana"]}),
+        ("Bees swarm in May. Save that as Bees", [], {"Bees.md": ["+Bees swarm in May"]}),
+        ("We are out of tea, put it under Food in Shopping list", [{"item": "tea"}], {SHOP: ["+- tea"]}),
+        ("That is just right, add it to Dana", [], {DANA: ["+On 3 June.", "+Sources: [[Lisbon]]"]}),
+    ],
+)
+def test_a_pronoun_means_what_the_user_has_just_said_before_it_means_the_last_answer(order, prompt, replies, changes):
+    assert order("When is the flight to Lisbon?", prompt, replies=["On 3 June [1].", *replies]) == changes
+
+
+@pytest.mark.parametrize("condition", [", but not under Hardware", " if we have none"])
+def test_a_condition_is_left_to_the_model_and_never_written(order, condition):
+    assert order(f"Add eggs to [[Shopping list]]{condition}", replies=["Which section?"]) == {}
 
 
 def test_a_note_that_is_only_to_be_read_is_not_written_to(order):

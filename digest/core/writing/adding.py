@@ -7,20 +7,22 @@ import re
 from dataclasses import replace
 
 from digest.core.tools import ToolError
-from digest.core.writing.changes import with_paragraph, with_property, with_tag, yaml_text
+from digest.core.writing.changes import ends_in_list, with_paragraph, with_property, with_tag, yaml_text
 from digest.core.writing.daily import todays_note
 from digest.core.writing.drafting import last_answer, refers_back, without_dead_links
 from digest.core.writing.job import TEXT, Job, Undirected
 from digest.core.writing.material import material_for, relevant_lines
 from digest.core.writing.mentions import Mention
 from digest.core.writing.note import Line, Note
-from digest.core.writing.placing import Form, place_in, placed
+from digest.core.writing.placing import CHOICE_TOKENS, Form, place_in, placed
 from digest.core.writing.requests import Request, hide_quotes
 from digest.core.writing.targets import Target, destination, named_notes, target_of, within_section
 from digest.core.writing.words import stems, unquoted
+from enzyme import EnzymeError
 
 ADDITION_TOKENS = 600
 ROW_TOKENS = 150
+LONGEST_CHOICE_WORDS = 12  # of a statement whose phrases the model chooses among
 
 _KIND = re.compile(
     r"(?i)(?:(?:an?|another|one|this|the following|the)\b *(?:new +|quick +|short +)?)?"
@@ -32,6 +34,7 @@ _AS_TASK = re.compile(r"(?i) +as +(an? +)?(new +)?(task|to-?do)s?\b")
 _PROPERTY = re.compile(
     r"(?i)(?:an?|the) +(?:new +)?property +(?P<key>[\w -]+?)(?::| with the value| set to| =) +(?P<value>.+)"
 )
+_VALUE = re.compile(r"(?i)an? +(?P<key>[\w-]+) +of +(?P<value>\S+)")
 _HEADING = re.compile(
     r"(?i)(?:an?|the) +(?:new +)?(?:(?:section|heading)(?: +(?:called|named|titled) +| +(?=[\"“'‘]))(?P<after>.+)"
     r"|(?P<before>[\"“'‘].+[\"”'’]) +(?:section|heading))"
@@ -57,9 +60,10 @@ def add(job: Job, request: Request) -> str:
 
     words, said_task = _AS_TASK.subn("", words)
     kind = _KIND.match(words)
-    given = _given_text(job, request, words, kind)
+    means_statement = refers_back(words) and request.statement and not request.dictated
+    given = _from_statement(job, request, words, note) if means_statement else _given_text(job, request, words, kind)
     text = given or _written_by_model(job, request, target)
-    by_model = not given or (refers_back(words) and not request.dictated)
+    by_model = not given or (refers_back(words) and not (request.dictated or means_statement))
     form: Form = "prose" if by_model or (kind and kind["joint"]) else "either"
     if said_task or (kind and (kind["task"] or kind["item"])):
         form = "item" if kind and kind["item"] else "task"
@@ -93,6 +97,10 @@ def _with_structure(job: Job, request: Request, target: Target, words: str) -> s
         return with_tag(note, tag["tag"])
     if found := _PROPERTY.fullmatch(f"{words}: {request.dictated}" if request.dictated else words):
         return with_property(note, found["key"], yaml_text(unquoted(found["value"])))
+    if (found := _VALUE.fullmatch(words)) and _is_a_property(job, found["key"]):
+        if found["key"].casefold() in map(str.casefold, note.properties):
+            raise ToolError(f"{note.path} already has {found['key']}: ask to set it, if it is to change.")
+        return with_property(note, found["key"], yaml_text(unquoted(found["value"])))
     found = _HEADING.fullmatch(words)
     name = found and (found["after"] or found["before"])
     if name and not re.search(r"(?i)\b(with|about|that|listing|saying|summari[sz]ing)\b", hide_quotes(name)):
@@ -102,6 +110,14 @@ def _with_structure(job: Job, request: Request, target: Target, words: str) -> s
     return None
 
 
+def _is_a_property(job: Job, name: str) -> bool:
+    """Of any note. That tells "a rating of 9" from "a pinch of salt"."""
+    try:
+        return job.index.list(where=[name], limit=1).total > 0
+    except EnzymeError:
+        return False
+
+
 def _is_a_jotting(request: Request) -> bool:
     """Something to keep, with no place named, goes in today's note."""
     if request.verb == "remind":
@@ -109,8 +125,9 @@ def _is_a_jotting(request: Request) -> bool:
     if request.verb == "add":
         kind = _KIND.match(request.rest)
         return bool(kind and kind["task"])
-    says_down = bool(re.search(rf"(?i)\b{request.verb} +down\b", request.text))
-    return request.verb in ("jot", "capture", "make", "take") or says_down
+    says_down = bool(re.search(rf"(?i)\b{request.verb} +((it|that|this|them) +)?down\b", request.text))
+    is_logged = request.verb == "log" and request.rest.casefold().startswith("that ")
+    return request.verb in ("jot", "capture", "make", "take") or says_down or is_logged
 
 
 def _given_text(job: Job, request: Request, words: str, kind: re.Match[str] | None) -> str | None:
@@ -120,10 +137,10 @@ def _given_text(job: Job, request: Request, words: str, kind: re.Match[str] | No
         return unquoted(request.dictated) if is_plain else None
     if refers_back(words):
         return None if request.describes_first else last_answer(job)
-    if link := re.match(r"(?i)(an? +)?(link|reference) +to\b|(?=to\b)", words):
-        linked = [it for it in named_notes(job, words) if it.start <= link.end() and it.kind in ("link", "name")]
-        if linked and (link[0] or request.verb == "link"):
-            return f"[[{linked[0].name.removesuffix('.md')}]]"
+    if link := re.match(r"(?i)(an? +)?(link|reference)s? +to\b|(?=to\b)", words):
+        linked = [it for it in named_notes(job, words) if it.kind in ("link", "name")]
+        if linked and linked[0].start <= link.end() and (link[0] or request.verb == "link"):
+            return ", ".join(f"[[{it.name.removesuffix('.md')}]]" for it in linked)
     if kind and kind.end() < len(words):
         return unquoted(words[kind.end() :])
     if not words or (kind and kind.end() == len(words)):
@@ -131,6 +148,19 @@ def _given_text(job: Job, request: Request, words: str, kind: re.Match[str] | No
     if request.verb in ("note", "jot", "log", "record", "mention", "capture"):
         return words
     return None if request.verb == "write" or _DESCRIBED.search(hide_quotes(words)) else unquoted(words)
+
+
+def _from_statement(job: Job, request: Request, pronoun: str, note: Note) -> str:
+    """All of it, unless a list is to get one thing from it: "we are out of tea, add it". The model chooses which."""
+    words = request.statement.split()
+    if not (re.match(r"(?i)(it|them)\b", pronoun) and ends_in_list(note.body)) or len(words) > LONGEST_CHOICE_WORDS:
+        return request.statement
+    ends = [at for at, word in enumerate(words) if stems(word)]
+    phrases = [" ".join(words[first : last + 1]).strip(",.") for first in ends for last in ends if first <= last]
+    choices = list(dict.fromkeys([*phrases, request.statement]))
+    prompt = f'Request: {request.text}\n\nGive as "item" just the thing to add to {note.title}.'
+    chosen: str = job.ask(prompt, {"item": TEXT | {"enum": choices}}, CHOICE_TOKENS)["item"]
+    return chosen if chosen in choices else request.statement
 
 
 def _written_by_model(job: Job, request: Request, target: Target) -> str:

@@ -10,27 +10,26 @@ from digest.core.writing.editing import edit
 from digest.core.writing.job import NOTHING_WRITTEN, Job, Outcome, Undirected
 from digest.core.writing.mentions import Mention
 from digest.core.writing.note import Note
-from digest.core.writing.requests import Request, asks_for_new_note, later_orders, read_request
+from digest.core.writing.orders import orders_in
+from digest.core.writing.requests import Request, asks_for_new_note
 from digest.core.writing.targets import Target, destination, searched_target, subject, target_of, within_section
 from digest.core.writing.ticking import tick
 from digest.core.writing.words import stems
 from enzyme import EnzymeError
 from enzyme.models.chat import ModelError
 
-MOST_ORDERS = 5  # in one prompt
-
 
 def direct(job: Job, request: Request) -> Outcome | None:
     """None if the model must work it out with its tools."""
     reports: list[str] = []
-    for order in _orders(job, request):
+    for order in orders_in(job, request):
         writes_before = len(job.written)
         try:
             reports.append(_carry_out(job, order, follows_a_write=bool(reports)))
         except Undirected:
             if not reports:
                 return None
-            reports.append(f"Nothing was written for this: {order.text}")
+            reports.append(f"Nothing was written for this: {order.verb} {order.rest}")
             break
         except EnzymeError as refusal:
             reports += [f"Changed {path}." for path in job.written[writes_before:]]
@@ -39,25 +38,6 @@ def direct(job: Job, request: Request) -> Outcome | None:
             reports.append(f"{'Nothing more was written.' if reports else NOTHING_WRITTEN} {refusal}")
             break
     return Outcome("\n\n".join(reports), job.usage, "cancelled" if job.stop.is_set() else "stop", job.excerpts)
-
-
-def _orders(job: Job, request: Request) -> list[Request]:
-    """One for each order in the prompt. In "add a task to call Dana and fix the gutter", the fixing is not one."""
-    orders = [request]
-    while len(orders) < MOST_ORDERS and orders[-1].action != "create":
-        pairs = ((read_request(head), read_request(tail)) for head, tail in later_orders(orders[-1]))
-        pair = next(([one, two] for one, two in pairs if one and two and _stand_apart(job, one, two)), None)
-        if pair is None:
-            break
-        orders[-1:] = pair
-    return orders
-
-
-def _stand_apart(job: Job, first: Request, second: Request) -> bool:
-    if first.action != "add":
-        return subject(job, first) is not None
-    named = destination(job, second) if second.action == "add" else subject(job, second)
-    return destination(job, first) is not None and named is not None and bool(named.preposition)
 
 
 def _carry_out(job: Job, request: Request, *, follows_a_write: bool) -> str:

@@ -44,7 +44,7 @@ def create(job: Job, request: Request) -> str:
     if path and job.files.file(path).exists():
         raise ToolError(f"{path} already exists: choose another name, or ask to add to it.")
 
-    if refers_back(words) and not request.describes_first:
+    if refers_back(words) and not (request.describes_first or request.statement):
         title, text = _last_exchange(job).prompt, last_answer(job)
         return job.create(path or _free_path(job, folder, title), text, by_model=True)
     if given := _given_text(request, words):
@@ -115,6 +115,8 @@ def _given_text(request: Request, words: str) -> str | None:
     describes = re.search(r"(?i)\b(about|from|based|summari[sz]ing|using)\b", words)
     if request.dictated:
         return None if describes else unquoted(request.dictated)
+    if refers_back(words) and request.statement:
+        return request.statement
     saying = _SAYING.search(words)
     is_a_message = re.search(r"(?i)\bnote to\b", words)  # "a note to Dana saying thanks" is still to be written
     return unquoted(saying[1]) if saying and not is_a_message else None

@@ -47,6 +47,16 @@ class Mention:
     ends_phrase: bool
     heading: str = ""
 
+    @property
+    def is_a_place(self) -> bool:
+        """Whether something could be meant to go into it."""
+        return self.ends_phrase and self.preposition in ("to", "into", "in", "onto", "on", "under")
+
+    @property
+    def is_a_container(self) -> bool:
+        """Whether something could be meant to change in it."""
+        return self.ends_phrase and self.preposition in ("in", "from", "of", "on", "off", "for")
+
 
 def mentions_in(text: str, resolve: Callable[[str], str | None]) -> list[Mention]:
     """In order. Where names overlap, the longest wins."""
@@ -72,7 +82,8 @@ def mentions_in(text: str, resolve: Callable[[str], str | None]) -> list[Mention
 
 
 def without(text: str, start: int, end: int) -> str:
-    return f"{text[:start].rstrip()} {text[end:].lstrip()}".strip(" ,")
+    before, after = text[:start].rstrip(), text[end:].lstrip()
+    return f"{before}{'' if after.startswith(',') else ' '}{after}".strip(" ,")
 
 
 def _candidates(text: str) -> Iterator[tuple[Kind, str, str, int, int]]:

@@ -43,9 +43,10 @@ def place_in(request: Request, target: Target) -> tuple[Place, str]:
     if beside := _BESIDE.search(hide_quotes(words)):
         asked = stems(words[beside.start("line") :]) - {"head", "paragraph"}
         is_explicit = re.search(r"(?i)\b(line|item|bullet|heading|paragraph)\b|_", beside["line"])
+        follows_the_note = words not in request.rest and words[: beside.start()] in request.rest
         # Otherwise, as in "call Dana after lunch", the words name a line only if they are the whole of it.
         found = [line for line in lines if asked and asked <= stems(line.text)]
-        found = [line for line in found if is_explicit or asked == stems(line.text)]
+        found = [line for line in found if is_explicit or follows_the_note or asked == stems(line.text)]
         if len(found) == 1:
             return Place(found[0], is_before=bool(beside["before"])), without(words, *beside.span())
         if is_explicit:
@@ -56,6 +57,8 @@ def place_in(request: Request, target: Target) -> tuple[Place, str]:
 def placed(job: Job, target: Target, place: Place, text: str, form: Form) -> str:
     note = target.note
     lines = target.lines if target.section else note.body
+    if any(_is_the_open_item(line, text) for line in lines):
+        raise ToolError(f'{note.path} already lists "{text}".')
     if place.line:
         return _beside(note, place.line, place.is_before, text, form)
     if "\n" in text or re.match(r"[-*+#>|]+ ", text):  # it has markup of its own
@@ -70,12 +73,19 @@ def placed(job: Job, target: Target, place: Place, text: str, form: Form) -> str
     return with_paragraph(note, lines or note.lines, text)
 
 
+def _is_the_open_item(line: Line, text: str) -> bool:
+    item = line.item
+    return bool(item and item["box"] in (None, " ") and line.text[item.end() :].strip().casefold() == text.casefold())
+
+
 def _beside(note: Note, line: Line, is_before: bool, text: str, form: Form) -> str:
     if line.item and not is_before:
         children = [it for it in note.lines if it.start > line.start]
         indent = len(line.item["indent"])
         count = next((at for at, it in enumerate(children) if not it.text[indent:].startswith((" ", "\t"))), None)
         return with_items(note, [line, *children[:count]], [text], as_tasks=False)
+    if line.item and form == "prose" and not any(it.item and it.end == line.start for it in note.lines):
+        return note.spliced(line.start, line.start, f"{text}\n\n")  # above the list, not in it
     bullet = f"{line.item['indent']}{line.item['bullet']} " if line.item else "- " if form in ("task", "item") else ""
     box = "[ ] " if form == "task" or line.is_task else ""
     at = line.start if is_before else line.end

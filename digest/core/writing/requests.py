@@ -11,6 +11,7 @@ from typing import Literal
 Action = Literal["create", "add", "change", "rewrite", "remove", "tick", "untick", "move"]
 
 LONGEST_ORDER_CHARACTERS = 600  # of the words around the verb; dictated text may be of any length
+SHORTEST_STATEMENT_WORDS = 3
 
 _VERBS: dict[Action, str] = {
     "create": "create|draft|compose|start|make|save|store|keep|turn|generate|new"
@@ -42,7 +43,7 @@ _PRODUCES_TEXT = re.compile(
     rf"^\W*(?:{_COURTESY})*(summari[sz]e|list|compare|find|read|review|write|draft|compose|make|translate)\b", re.I
 )
 # After these, the verb was a noun ("Record of payments") or meant something else ("Update me", "Add up").
-_NOT_AN_ORDER = re.compile(r" +(of|for|about|me|us|is|was|are|were|sure|sense|simply|together|a look)\b", re.I)
+_NOT_AN_ORDER = re.compile(r"(?i) +(of|for|about|me|us|is|was|are|were|sure|sense|simply|together|nothing|a look)\b")
 _IDIOMS = re.compile(r"(add up|update on|check (?!.*\boff\b)|take (?!.*\b(off|out|a note)\b)|change log)", re.I)
 _QUOTED = re.compile(r'\[\[[^\[\]\n]*\]\]|"[^"\n]*"|“[^”\n]*”|`[^`\n]*`|(?<!\w)[\'‘][^\'’\n]+[\'’](?!\w)')
 _NEW_NOTE = re.compile(
@@ -53,6 +54,11 @@ _NEW_NOTE = re.compile(
 _ONLY_INTO_A_NOTE = ("summarise", "summarize", "compare", "combine", "merge", "compile")
 _PLAIN_VERBS = ("add", "append", "insert", "change", "replace", "set", "fix", "update", "remove", "delete")
 _ADDS = re.compile(r"(?i)\b(with the (fact|news|line|note|following)|to (include|mention|note|add)|by adding)\b")
+# Before an order, these name a place or speak of the last answer: "In the Roof note", "That is just right".
+_NO_STATEMENT = re.compile(
+    r"(?i)^(in|under|for|to) |^(that|this|these|those)(['’]s| is| was| are| \w+s)\b|\b(thanks?|answer|reply)\b"
+    r"|\b(it|that|this)$"
+)
 _DONE = re.compile(r"\b(done|complete|completed|finished|off)\b", re.IGNORECASE)
 _NOT_DONE = re.compile(r"\b(not (yet )?(done|complete|finished)|undone|incomplete|unfinished|as open)\b", re.I)
 
@@ -78,6 +84,13 @@ class Request:
         """Whether "it" is something still to be written, as in "Summarise Roof and save it"."""
         return bool(_PRODUCES_TEXT.search(hide_quotes(self.lead)))
 
+    @property
+    def statement(self) -> str:
+        """What the user said before the order, which "that" then means: "The boiler is due. Jot that down"."""
+        plain = hide_quotes(self.lead).rstrip(",.;:! ")
+        is_statement = len(plain.split()) >= SHORTEST_STATEMENT_WORDS and not _NO_STATEMENT.search(plain)
+        return self.lead[: len(plain)] if is_statement and not self.describes_first else ""
+
 
 def read_request(prompt: str) -> Request | None:
     """The first order in the prompt's first line."""
@@ -94,6 +107,7 @@ def read_request(prompt: str) -> Request | None:
     if len(rest) > LONGEST_ORDER_CHARACTERS:
         return None
     rest = re.sub(r"(?i)(,? +(please|thanks|thank you|for me))*[ .?!]*$", "", rest).strip()
+    rest = re.sub(r"(?i)^(it|that|this|them) +down\b", r"\1", rest)  # "jot that down"
     verb = order["verb"].casefold()
     action = _action(order, rest)
     lead = prompt[: order.end("place") if order["place"] else order.start()].strip()

@@ -1,7 +1,7 @@
 """A request in; out, the one note that it is to change, and its words without that note's name."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from digest.core.tools import ToolError
@@ -10,17 +10,17 @@ from digest.core.writing.disk import writable_path
 from digest.core.writing.job import Job, Undirected
 from digest.core.writing.mentions import Mention, mentions_in, without
 from digest.core.writing.note import Line, Note
-from digest.core.writing.requests import Request
+from digest.core.writing.requests import Request, hide_quotes
 from digest.core.writing.sentences import described_by
 from digest.core.writing.words import stems
 from enzyme import fold
 
 LEAST_SHARED_WORDS = 2  # between a request and a note that it does not name
 _SEARCHED_NOTES = 5
-_INTO = ("to", "into", "in", "onto", "on", "under")
-_WITHIN = ("in", "from", "of", "on", "off", "for")
 # Before "to X", these words show that X is the note: "Add a task to X to call Y".
 _ONLY_A_KIND = re.compile(r"(?i)((an?|another|this|that|the following)( +\w+){0,2})? *")
+_THEIR_NOTE = re.compile(r"(?i)\b(to|in|into|on) +(her|his|their|its) +(note|page|file)\b")
+_CONDITION = re.compile(r"(?i)[ ,]*(but|if|only if|unless|except|provided|as long as)\b")
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,14 +46,17 @@ def destination(job: Job, request: Request) -> Mention | None:
     """The note that something is to be added to."""
     found = named_notes(job, request.wording)
     offset = len(request.wording) - len(request.rest)
+    theirs = _THEIR_NOTE.search(hide_quotes(request.wording), offset)
+    if theirs and len(found) == 1 and found[0].end <= theirs.start():  # "add Dana's address to her note"
+        return replace(found[0], start=theirs.start(), end=theirs.end(), preposition=theirs[1], is_certain=True)
     if request.describes_first:  # in "summarise Roof and save it", Roof is only read
         found = [it for it in found if it.start >= offset]
-    places = [it for it in found if it.ends_phrase and (it.preposition in _INTO or _follows_a_part(request, it))]
+    places = [it for it in found if it.is_a_place or (it.ends_phrase and _follows_a_part(request, it))]
     if not places:  # "Tag Roof with #house", "Shopping list: add eggs"
         is_object = request.verb in ("tag", "link")
         places = [it for it in found if (it.start == offset and is_object) or it.end <= offset]
     leading = [it for it in places if it.start < offset or _ONLY_A_KIND.fullmatch(request.wording[offset : it.start])]
-    if leading and not re.search(r"(?i)\b(link|reference)\b", request.wording[offset : leading[0].start]):
+    if leading and not re.search(r"(?i)\b(link|reference)s?\b", request.wording[offset : leading[0].start]):
         return leading[0]
     return max(reversed(places), key=lambda it: it.is_certain, default=None)
 
@@ -65,12 +68,14 @@ def subject(job: Job, request: Request) -> Mention | None:
     named = [it for it in found if it.kind != "last"] or found
 
     def sureness(it: Mention) -> tuple[bool, bool, bool]:
-        return it.preposition in _WITHIN and it.ends_phrase, it.is_certain, it.preposition == "in"
+        return it.is_a_container, it.is_certain, it.preposition == "in"
 
     return max(named, key=sureness, default=None)
 
 
 def target_of(job: Job, request: Request, mention: Mention, *, may_be_new: bool = False) -> Target:
+    if request.action != "rewrite" and _CONDITION.match(request.wording, mention.end):
+        raise Undirected  # code cannot judge it, and would take it for words to write
     note = _note_of(job, mention, may_be_new)
     offset = len(request.wording) - len(request.rest)
     words = request.rest
@@ -81,6 +86,10 @@ def target_of(job: Job, request: Request, mention: Mention, *, may_be_new: bool 
         raise ToolError(f"{note.path} has no heading {mention.heading}.")
     if mention.heading:
         return Target(note, words, headings[fold(mention.heading)])
+    if mention.start < offset:  # "Under Decisions in Roof, add ..."
+        in_lead = within_section(note, without(request.lead, mention.start, mention.end)).section
+        if in_lead:
+            return Target(note, words, in_lead)
     return within_section(note, words)
 
 

@@ -9,12 +9,13 @@ from digest.core.writing.changes import with_box
 from digest.core.writing.job import Job
 from digest.core.writing.note import Line, Note
 from digest.core.writing.requests import Request
-from digest.core.writing.targets import subject, target_of
+from digest.core.writing.targets import Target, subject, target_of
 from digest.core.writing.words import stems
 
 MOST_TASKS_SEARCHED = 1000
 LEAST_SHARE_MATCHED = 0.6  # of the request's words, that a task must have
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
+_EVERY = re.compile(r"(?i)\b(all|every|everything|both)\b")
 _STATE = re.compile(
     r"(?i)\b(as|to|off|not|yet|done|undone|(in)?completed?|(un)?finished|open|again|number|no|tasks?)\b"
 )
@@ -26,6 +27,10 @@ def tick(job: Job, request: Request) -> str | None:
     if numbers := numbers_in(request.rest):
         return tick_numbers(job, numbers, done=done)
     mention = subject(job, request)
+    if mention and _EVERY.search(request.rest):
+        target = target_of(job, request, mention)
+        if not stems(_EVERY.sub("", _STATE.sub("", target.words))):
+            return _tick_all(job, target, done)
     if mention and (mention.preposition or mention.is_certain):
         target = target_of(job, request, mention)
         asked, notes = stems(_STATE.sub("", f"{target.words} {request.dictated}")), [target.note]
@@ -46,6 +51,13 @@ def tick(job: Job, request: Request) -> str | None:
         raise ToolError(f"{count} that. Ask for your tasks, then give one's number.")
     note, line = best[0]
     return job.change(note, with_box(note, [line], "x" if done else " "), "edit")
+
+
+def _tick_all(job: Job, target: Target, done: bool) -> str:
+    tasks = [line for line in target.lines if line.item and line.item["box"] in ((" ",) if done else ("x", "X"))]
+    if not tasks:
+        raise ToolError(f"{target.note.path} has no {'open' if done else 'ticked'} task.")
+    return job.change(target.note, with_box(target.note, tasks, "x" if done else " "), "edit")
 
 
 def numbers_in(words: str) -> list[int]:
