@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from enzyme.text.terms import words
     from enzyme.vault.daily import DailyNote
     from enzyme.vault.drafts import adopted, as_draft, is_draft
+    from enzyme.vault.files import read_start
     from enzyme.vault.live import Vault
     from enzyme.vault.location import fold
     from enzyme.vault.source import comment_spans, property_lines, replace_body, split_source
@@ -69,6 +70,7 @@ __all__ = [
     "is_draft",
     "map_page",
     "property_lines",
+    "read_start",
     "replace_body",
     "rewrite",
     "split_source",
@@ -88,6 +90,7 @@ _HOMES = {
     "vault.daily": "DailyNote",
     "vault.drafts": "adopted as_draft is_draft",
     "vault.source": "comment_spans property_lines replace_body split_source",
+    "vault.files": "read_start",
     "vault.live": "Vault",
     "vault.location": "fold",
 }

@@ -13,7 +13,7 @@ from digest.core.private_files import private_folder
 from digest.core.prompts import render
 from digest.core.relative_dates import WEEKDAYS, spelled
 from digest.core.sources import MOST_CHARACTERS_PER_TOKEN, estimated_tokens, shortened, version_of
-from enzyme import Index
+from enzyme import EnzymeError, Index, read_start
 from enzyme.models.chat.protocol import Notice
 
 OVERVIEW_ENTITIES = 8
@@ -63,8 +63,10 @@ def read_memory(vault: Path | None, window: int) -> tuple[str, Notice | None]:
     if path.resolve() != vault.resolve() / MEMORY_FILE:
         return "", Notice(f"{MEMORY_FILE} is a link, so it is left out: make it a plain file.")
     cap = min(MEMORY_TOKENS, int(window * MEMORY_SHARE))
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        whole = file.read(cap * MOST_CHARACTERS_PER_TOKEN).strip()
+    try:
+        whole = read_start(path, cap * MOST_CHARACTERS_PER_TOKEN).strip()
+    except EnzymeError as error:
+        return "", Notice(str(error))
     kept = shortened(whole, cap, estimated_tokens)
     return kept, None if kept == whole else Notice(f"Only the first {cap} tokens of {MEMORY_FILE} are used.")
 

@@ -1,5 +1,6 @@
 """Which files are notes, and their content as every machine sees it: a path goes in, and bytes to hash come out."""
 
+import codecs
 import os
 import re
 import unicodedata
@@ -8,6 +9,8 @@ from pathlib import Path
 
 import xxhash
 
+from enzyme.errors import EnzymeError
+
 NOTE_SUFFIXES = (".md", ".markdown", ".canvas", ".excalidraw", ".pdf")  # read in every vault
 OPTIONAL_TYPES = ("txt", "html", "org", "csv", "docx", "epub")  # read where the vault has them turned on
 _OTHER_SUFFIXES = {"text": "txt", "htm": "html", "xhtml": "html", "tsv": "csv"}
@@ -15,15 +18,17 @@ ALL_SUFFIXES = (*NOTE_SUFFIXES, *(f".{suffix}" for suffix in (*OPTIONAL_TYPES, *
 
 MAX_TEXT_BYTES = 32 << 20
 MAX_DOCUMENT_BYTES = 256 << 20  # most of a PDF, a Word file or a book is pictures
+_MAX_PROMPT_FILE_BYTES = 1 << 16
 
 UNKNOWN_ENCODING = "not text in a known encoding; save it as UTF-8"
 
 BINARY_TYPES = ("pdf", "docx", "epub")
 _LIBRARIES = {"html": ("lxml",), "epub": ("lxml",), "docx": ("lxml", "mammoth")}  # the `documents` extra
-# Only one of the old code pages, since a short note's few accents fit them all.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252")
-# Another script, read as Windows-1252, is runs of accented letters and signs.
-_GARBLED = re.compile(r"[\x80-\xff\u0152-\u02dc\u2013-\u2122\ufffd]{4,}")
+_WESTERN, _OTHER_CODE_PAGES = "cp1252", ("cp1250", "cp1254")  # Central European and Turkish
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-32", _WESTERN, *_OTHER_CODE_PAGES)
+_LEAST_CONFIDENCE = 0.1  # to take one of the others: a short note's few accents fit every code page
+# Another script, read in a Latin code page, is runs of accented letters and signs.
+_GARBLED = re.compile(r"[\x80-\u02dd\u2013-\u2122\ufffd]{4,}")
 MAX_LOST_SHARE = 0.2  # of a text's characters: a few lost ones leave a note worth reading
 
 
@@ -59,15 +64,30 @@ def as_text(data: bytes) -> str:
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError:
-        import chardet
-
-        encoding = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
-        text = data.decode(encoding or "utf-8", errors="replace")
+        text = data.decode(_detected_encoding(data), errors="replace")
         if sum(map(len, _GARBLED.findall(text))) > MAX_LOST_SHARE * len(text):
             raise Unindexable(UNKNOWN_ENCODING) from None
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     return unicodedata.normalize("NFC", text)
+
+
+def _detected_encoding(data: bytes) -> str:
+    import chardet
+
+    found = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)
+    encoding = codecs.lookup(found["encoding"] or "utf-8").name
+    return _WESTERN if encoding in _OTHER_CODE_PAGES and found["confidence"] < _LEAST_CONFIDENCE else encoding
+
+
+def read_start(file: Path, characters: int) -> str:
+    """The start of a text file that the user wrote for a model, in any encoding that a note may have."""
+    with file.open("rb") as stream:
+        data = stream.read(_MAX_PROMPT_FILE_BYTES)
+    try:
+        return as_text(data)[:characters]
+    except Unindexable as reason:
+        raise EnzymeError(f"Cannot read {file}: it is {reason}.") from None
 
 
 def content_hash(content: bytes) -> int:

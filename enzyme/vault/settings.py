@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from enzyme.errors import EnzymeError
-from enzyme.vault.files import OPTIONAL_TYPES
+from enzyme.vault.files import OPTIONAL_TYPES, read_start
 from enzyme.vault.location import HOME, file_stamp, index_path
 from enzyme.vault.memory import LAST_RULES, recall, remember
 from enzyme.vault.periodic import date_formats
@@ -142,8 +142,7 @@ def read_guide(vault: Path, given: Path | None = None) -> str:
     file = given or vault / GUIDE
     if not given and (file.is_symlink() or not file.is_file()):  # a link could send any file to the model
         return ""
-    with file.open(encoding="utf-8-sig", errors="replace") as stream:
-        text = stream.read(MAX_GUIDE_CHARACTERS + 1)
+    text = read_start(file, MAX_GUIDE_CHARACTERS + 1)
     if len(text) > MAX_GUIDE_CHARACTERS:
         raise EnzymeError(f"{file} is longer than {MAX_GUIDE_CHARACTERS:,} characters. Shorten the guide.")
     return text.strip()

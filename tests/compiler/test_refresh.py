@@ -15,6 +15,7 @@ from enzyme.artifact import freshness
 from enzyme.artifact.container import Container
 from enzyme.vault import hashes
 from enzyme.vault.readers import dispatch
+from enzyme.vault.settings import read_guide
 from tests.support.catalysts import NOTES, catalyst_server, catalysts_of
 from tests.support.systems import needs_symlinks
 from tests.support.vaults import EXAMPLE_VAULT, enzyme_json, everything_stored, paths, run_enzyme, write_files
@@ -239,6 +240,12 @@ def test_a_new_guide_makes_the_index_stale(compiled):
     assert index.is_stale()
     assert refresh(vault).changed
     assert not index.latest().is_stale()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_guide_is_read_in_any_encoding_that_a_note_may_have(make_vault, encoding):
+    vault = make_vault({".enzyme/guide.md": "I care about the café.\r\nAnd pots.".encode(encoding)})
+    assert read_guide(vault) == "I care about the café.\nAnd pots."
 
 
 def test_a_new_vault_reads_every_type_and_counts_the_rest(make_vault):

@@ -8,6 +8,7 @@ from digest.core.fixed_prompt import MEMORY_FILE
 from enzyme.models.chat import ModelError
 from tests.digest.conftest import ABSENT, MOORING, NO_TOOLS, answer, latest
 from tests.support.scripted_server import Response, calls, delta, fails, says, stream
+from tests.support.vaults import write_files
 
 
 def test_one_call_answers_from_evidence_fetched_before_it(chat, vault):
@@ -189,6 +190,14 @@ def test_the_chat_survives_a_failed_turn_with_its_evidence(chat, vault, failure)
         answer(agent, MOORING)
     assert answer(agent, MOORING).cited
     assert server.posts[-1].text.count("buoy seven") == 1
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_memory_is_read_in_any_encoding_that_a_note_may_have(chat, vault, encoding):
+    write_files(vault, {".digest/memory/MEMORY.md": "Call me René.".encode(encoding)})
+    agent, server = chat(vault)
+    answer(agent, MOORING)
+    assert "Call me René." in server.posts[0].text
 
 
 def test_memory_joins_the_prompt_within_a_cap_and_as_text(chat, vault):

@@ -30,9 +30,10 @@ def allows(tmp_path):
         '---\n{"a": 1 "b": 2, "tags": ["private"]}\n---',
         '+++\ntags = ["private"]\n+++',
         "---\nstatus: '#private'\n---",
+        "#private\0",
         *("Text\n\n- tags:: [[private]]", "Text [tags:: private]", "# Title\n\n**Tags:** Work, Private"),
     ],
-    ids=lambda text: text[-40:],
+    ids=lambda text: text[-40:].replace("\0", ""),
 )
 def test_a_tag_in_doubt_excludes(allows, text):
     assert not allows(text)

@@ -28,6 +28,10 @@ def passage_with(note, word):
             (text, "cp1252")
             for text in ("café noir #privé", "Preis: 5 €", "It’s 25°C", "città però", "São João, Århus")
         ),
+        ("Met Zoë at the café, and paid £12.", "cp1252"),
+        ("Dziś byłem w sklepie i kupiłem mąkę oraz masło. Wieczorem upiekliśmy chleb.", "cp1250"),
+        ("Včera jsem šel do obchodu a koupil mléko, protože děti měly hlad.", "cp1250"),
+        ("Bugün çarşıya gittim ve ekmek aldım.", "cp1254"),
         *(("\ufeffZoë 今天\r\nline", encoding) for encoding in ("utf-16-le", "utf-16-be", "utf-32-le")),
         ("Part 1;plain;1\n" * 80 + "Größe;7", "cp1252"),
         ("Plain words. " * 20_000 + "Zoë", "cp1252"),
