@@ -203,6 +203,13 @@ def test_a_wording_that_does_more_than_was_asked_is_not_written(order, content):
     assert "more than was asked" in order.said
 
 
+@pytest.mark.parametrize(("correct", "is_written"), [("wonderful", True), ("superb", False), ("wonderfull", False)])
+def test_a_model_that_copies_a_typo_is_asked_for_the_word(order, correct, is_written):
+    copied = {"old": "A history of the salt trade.", "content": "A history of the salt trade."}
+    changes = order("Fix the typo in The Salt Road", replies=[copied, {"misspelled": "wonderfull", "correct": correct}])
+    assert [lines[1].split()[-1] for lines in changes.values()] == (["wonderful."] if is_written else [])
+
+
 def test_a_rewrite_must_keep_the_links(order):
     assert order("Shorten [[Roof]]", replies=[{"content": "It leaks."}]) == {}
     assert "lost [[Dana Okafor]]" in order.said

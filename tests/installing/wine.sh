@@ -15,13 +15,16 @@ done
 home="${WINDOWS_HOME:-${XDG_CACHE_HOME:-$HOME/.cache}/enzyme/windows}"
 python="$home/python"
 export WINEPREFIX="$home/prefix" WINEDEBUG=-all
-export WINEDLLOVERRIDES='ucrtbase=n,b;mscoree,mshtml='  # Microsoft's C runtime, which Python ships; no .NET or browser
+# Microsoft's C runtime, which Python ships. No .NET or browser, and no debugger to wait for after a crash.
+export WINEDLLOVERRIDES='ucrtbase=n,b;mscoree,mshtml,winedbg.exe='
 
 if [ ! -e "$home/ready" ]; then
     mkdir -p "$home"
     micromamba create --yes --quiet --prefix "$python" --platform win-64 -c conda-forge python=3.12
     rm -f "$python/DLLs/_wmi.pyd"  # it crashes under Wine, and Python does without it
-    # Wine 8 lacks the DLL from which Rust takes random numbers.
+    # Wine 8 lacks CopyFile2, and shutil does without that too.
+    echo 'import _winapi; del _winapi.CopyFile2' >"$python/Lib/site-packages/wine.pth"
+    # It also lacks the DLL from which Rust takes random numbers.
     x86_64-w64-mingw32-gcc -shared -x c - -ladvapi32 -o "$python/bcryptprimitives.dll" <<'C'
 #include <windows.h>
 BOOLEAN NTAPI SystemFunction036(PVOID buffer, ULONG length);

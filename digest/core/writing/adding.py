@@ -46,6 +46,7 @@ _DESCRIBED = re.compile(
     r"|list of|something|anything|details|ingredients)\b|^(the|what|when|where|how|his|her|their)\b|\w['’]s +\w"
     r"|^(an?|some) +(\w+ +){0,2}(line|note|words?) +(about|on|explaining|describing)\b"
 )
+_SUMMARY = re.compile(r"(?i)summar|recap")
 _TAG = re.compile(
     r"(?i)(?:(?:an?|the) +)?(?P<said>tag +)?(?:as +|with +)?(?P<hash>#)?(?P<tag>[\w/-]+)(?P<called> +tag)?"
 )
@@ -166,12 +167,16 @@ def _from_statement(job: Job, request: Request, pronoun: str, note: Note) -> str
 def _written_by_model(job: Job, request: Request, target: Target) -> str:
     note = target.note
     shown = note.excerpt(relevant_lines(job, target.lines if target.section else note.body, request.text))
-    others = material_for(job, request, besides=note.path, search=not re.search(r"(?i)summar|recap", request.text))
+    others = material_for(job, request, besides=note.path, search=not _SUMMARY.search(request.text))
     job.excerpts += [shown] if shown.content else []
-    prompt = (
-        f"{others.text}Note: {note.title}\n{shown.content}\n\nRequest: {request.text}\n\n"
+    task = (
+        f"Request: {request.text}\n\n"
         'Give as "content" only the new text to add to the note. Do not repeat the note or the request.'
     )
+    if _SUMMARY.search(target.words) and not request.dictated:
+        # Told to add and not to repeat, a small model makes up something new.
+        task = f'Write {target.words}. State the main facts, with their names and dates. Give it as "content".'
+    prompt = f"{others.text}Note: {note.title}\n{shown.content}\n\n{task}"
     text = without_dead_links(job, job.ask(prompt, {"content": TEXT}, ADDITION_TOKENS)["content"])
     present = {line.text.strip() for line in note.lines if line.text.strip()}
     text = "\n".join(line for line in text.split("\n") if line.strip() not in present).strip()

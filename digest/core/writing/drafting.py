@@ -14,6 +14,7 @@ from digest.core.writing.requests import Request, hide_quotes
 from digest.core.writing.words import stems, unquoted
 
 DRAFT_TOKENS = 1200
+DRAFT_WORDS = 200  # given no length, a small model can run on to its limit
 TITLE_CHARACTERS = 60
 LEAST_BORROWED_WORDS = 3  # that a draft takes from a searched note for it to count as a source
 
@@ -57,6 +58,7 @@ def create(job: Job, request: Request) -> str:
         f"{material.text}Request: {request.text}\n\n"
         f'Write it. {"" if path else "Give a short title as the path. "}Give its text in Markdown as "content".'
         f"{' Draw on every note above.' if len(material.named) > 1 else ''}"
+        f" Keep it under {DRAFT_WORDS} words, unless the request asks for more."
     )
     reply = job.ask(prompt, {"content": TEXT} if path else {"path": TEXT, "content": TEXT}, DRAFT_TOKENS)
     text = without_dead_links(job, reply["content"]).strip()

@@ -15,6 +15,7 @@ from digest.core.writing.material import relevant_lines
 from digest.core.writing.note import Line
 from digest.core.writing.requests import Request, hide_quotes
 from digest.core.writing.sentences import Sentence, after_removal, described_by, fitting, sentences_of, with_sentence
+from digest.core.writing.spelling import with_word_respelt
 from digest.core.writing.targets import Target
 from digest.core.writing.words import stems
 from enzyme import inert
@@ -27,7 +28,8 @@ SPELLING_LIKENESS = 0.7  # difflib's ratio, above which two words are spellings 
 REWRITE_SHARE_OF_WINDOW = 0.35
 
 _REFERENCE = re.compile(r"\[\[[^\[\]]+\]\]|https?://[^\s)>\]]+|(?<!\S)[#^][^\W\d][\w/-]*")
-_PROOFREADING = re.compile(r"(?i)\b(typos?|spelling|misspel\w+|grammar|punctuation|proofread)\b")
+_SPELLING = re.compile(r"(?i)\b(typos?|spelling|misspel\w+)\b")
+_PROOFREADING = re.compile(rf"{_SPELLING.pattern}|\b(grammar|punctuation|proofread)\b")
 _SEVERAL = re.compile(r"(?i)\b(and|all|both|every|each|typos|mistakes|errors)\b")
 _PART = re.compile(r"(?i)\b(line|sentence|bullet|item|task|paragraph)\b")
 _UNSURE = "It is not clear which part of {} to change: quote a few words of it."
@@ -68,6 +70,8 @@ def _edited_by_model(job: Job, request: Request, target: Target) -> str:
         if new != sentence.text:
             changes[sentence] = new
     if not changes:
+        if _SPELLING.search(request.text) and (respelt := with_word_respelt(job, note, choices)):
+            return respelt
         raise ToolError(f"The model found nothing to change in {note.path}.")
     for sentence in sorted(changes, key=lambda it: -it.start):
         note = note.with_text(with_sentence(note, sentence, changes[sentence]))

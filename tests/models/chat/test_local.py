@@ -1,4 +1,5 @@
 import json
+from contextlib import closing
 from threading import Event
 
 import numpy as np
@@ -9,7 +10,7 @@ pytest.importorskip("llama_cpp", reason="llama-cpp-python, the `local` extra, is
 from enzyme.models.chat import choose_model, open_model
 from enzyme.models.chat.local import parallel
 from enzyme.models.chat.local.model import LocalModel
-from enzyme.models.chat.local.sampling import Sampler
+from enzyme.models.chat.local.sampling import Grammar, Sampler
 from enzyme.models.chat.protocol import ContextOverflow, Message, ToolSpec
 from enzyme.models.chat.wire import overestimate_prompt
 from tests.support import llama_server
@@ -58,6 +59,19 @@ def assert_follow_up_evaluates_only_new_tokens(model):
     assert "Rome" in second.message.content
     assert second.usage.cached_tokens >= first.usage.prompt_tokens + first.usage.completion_tokens - 1
     assert not model.calls_tools  # its template drops them
+
+
+def test_a_model_that_wants_to_end_inside_its_json_closes_it(smollm):
+    vocabulary = smollm._vocabulary
+    schema = {"type": "object", "properties": {"text": {"type": "string"}}, "required": ["text"]}
+    [end], [more] = vocabulary.tokenize("<|im_end|>"), vocabulary.tokenize(" more")
+    with closing(Grammar(vocabulary, schema)) as grammar:
+        for token in vocabulary.tokenize('{"text": "Done'):
+            grammar.accept(token)
+        logits = np.zeros(end + more + 50, np.float32)
+        logits[[end, more]] = 9, 8
+        chosen = [Sampler(grammar).choose(logits) for _ in range(3)]
+    assert chosen == [*vocabulary.tokenize('"'), *vocabulary.tokenize("}"), end]
 
 
 def test_the_real_model_answers_and_keeps_its_cache(smollm):

@@ -29,6 +29,12 @@ class Grammar:
         self._handle: Any = llama.llama_sampler_init_grammar(vocabulary.handle, rules.encode(), b"root")
         if not self._handle:
             raise ModelError("llama.cpp cannot turn the JSON schema into a grammar: simplify the schema.")
+        self._vocabulary = vocabulary
+        self._closers = np.array([vocabulary.tokenize(f"\n{mark}")[-1] for mark in '"}]'])
+
+    def in_place_of(self, token: int) -> NDArray[np.intp]:
+        """The tokens that close the JSON, if `token` would end the reply inside it. Denied its end, a model rambles."""
+        return self.allowed(self._closers) if self._vocabulary.ends_reply(token) else self._closers[:0]
 
     def allowed(self, tokens: NDArray[np.intp]) -> NDArray[np.intp]:
         data = np.zeros(len(tokens), _TOKEN_DATA)
@@ -62,8 +68,9 @@ class Sampler:
         self._banned_now = self._banned
         tokens = np.argpartition(logits, -TOP_K)[-TOP_K:]
         if self._grammar:
+            closers = self._grammar.in_place_of(int(tokens[np.argmax(logits[tokens])]))
+            tokens = closers if len(closers) else self._grammar.allowed(tokens)
             # Checking a whole vocabulary costs more than evaluating a token, so it is the last resort.
-            tokens = self._grammar.allowed(tokens)
             tokens = tokens if len(tokens) else self._grammar.allowed(np.arange(len(logits)))
         token = self._pick(tokens, logits[tokens])
         if self._grammar:
