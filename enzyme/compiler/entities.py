@@ -51,7 +51,7 @@ class Steering:
 
 def add_entities(tables: Tables, steering: Steering) -> None:
     entities = _collect(tables)
-    groups = [it.notes for it in compress(entities, ~_named(entities, steering.skip))]
+    groups = [it.notes for it in compress(entities, ~_named(entities, steering.skip)) if it.size > 0]
     entities += [Entity("topic", name, notes=notes, size=len(notes)) for name, notes in find_topics(tables, groups)]
 
     sizes = np.array([entity.size for entity in entities])
