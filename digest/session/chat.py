@@ -14,6 +14,8 @@ from digest.session.workspace import Workspace
 from enzyme import EnzymeError
 from enzyme.models.chat import ChatModel
 
+_STILL_REFRESHING = "The index is being refreshed; until then, answers come from the older one."
+
 
 @dataclass(frozen=True, slots=True)
 class _Attempt:
@@ -80,11 +82,10 @@ class Chat:
 
         `details` are those of `Agent.prompt`.
         """
-        if fresh:
-            self.workspace.freshen()
+        notices = [Notice(_STILL_REFRESHING)] if fresh and self.workspace.freshen() else []
         self.workspace.wait_for_embedder()
         self._attempt = _Attempt(prompt, len(self.transcript.exchanges), self.writes)
-        return self._saving(self.agent.prompt(prompt, **details))
+        return self._saving(notices, self.agent.prompt(prompt, **details))
 
     def retry(self, **details: Any) -> Generator[Event, None, None]:
         """Ask the last prompt again, in place of its answer if it got one."""
@@ -112,8 +113,9 @@ class Chat:
             return f"The chat was not saved, so it cannot be resumed: {error}"
         return None
 
-    def _saving(self, events: Iterator[Event]) -> Generator[Event, None, None]:
+    def _saving(self, notices: list[Notice], events: Iterator[Event]) -> Generator[Event, None, None]:
         try:
+            yield from notices
             yield from events
         finally:
             failure = self.save()

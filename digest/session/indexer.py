@@ -58,6 +58,7 @@ class Indexer:
         self._lock = threading.RLock()
         self._failures = 0  # in a row
         self._retry_at = 0.0
+        self.failure: str | None = None  # of the last refresh
 
     def build(self) -> None:
         """Returns once the index can be searched. Catalysts may still be on their way."""
@@ -74,27 +75,25 @@ class Indexer:
         self._tell("Search is ready.")
         run.process.give_way()
 
-    def freshen(self, index: Index, patience: float, *, with_catalysts: bool) -> None:
-        """Start a refresh if the vault has changed, and wait up to `patience` seconds for its index."""
+    def freshen(self, index: Index, patience: float, *, with_catalysts: bool) -> bool:
+        """Start a refresh if the vault has changed, and wait up to `patience` seconds. True if that was too few."""
         with self._lock:
             self._report_finished()
             index = index.latest()
             run = next((run for run in self._runs if run.arguments[0] == "refresh" and not run.writes_catalysts), None)
             if run is None:
                 if time.monotonic() < self._retry_at or not index.is_stale():
-                    return
+                    return False
                 flags = self._model_flags if with_catalysts and not self._runs else ["--no-llm"]
                 run = self._start("refresh", ["--quiet", *flags])
         if not patience:
-            return
+            return True
         deadline = run.started + patience  # so that a slow refresh delays one answer, not each
-        while run.is_running and index.latest() is index:
-            if time.monotonic() > deadline:
-                self._tell("The index is being refreshed; until then, answers come from the older one.")
-                break
+        while (is_behind := run.is_running and index.latest() is index) and time.monotonic() <= deadline:
             time.sleep(POLL_SECONDS)
         run.process.give_way()
         self._report_finished()
+        return is_behind
 
     def wait(self) -> None:
         for run in list(self._runs):
@@ -123,7 +122,7 @@ class Indexer:
                 elif run.process.returncode:
                     self._note_failure(run.cause())
                 else:
-                    self._failures = 0
+                    self._failures, self.failure = 0, None
                 run.stop()
                 self._runs.remove(run)
 
@@ -131,4 +130,5 @@ class Indexer:
         """The first retry comes at once, and later ones with exponential backoff."""
         self._retry_at = time.monotonic() + min(2**self._failures - 1, LONGEST_RETRY_PAUSE_SECONDS)
         self._failures += 1
-        self._tell(f"The index could not be refreshed, so answers may be out of date. {cause}")
+        self.failure = f"The index could not be refreshed, so answers may be out of date. {cause}"
+        self._tell(self.failure)

@@ -86,11 +86,16 @@ class Workspace:
         if self.model_choice.ready:
             self._loader.submit(load)
 
-    def freshen(self, patience: float | None = None) -> None:
-        """Refresh the index if the vault has changed, waiting up to `patience` seconds for the new one."""
-        if self._indexer:
-            patience = self._patience if patience is None else patience
-            self._indexer.freshen(self.index, patience, with_catalysts=self.options.names_catalyst_model)
+    def freshen(self, patience: float | None = None) -> bool:
+        """Refresh the index if the vault has changed, waiting up to `patience` seconds. True if it is still to come."""
+        if self._indexer is None:
+            return False
+        patience = self._patience if patience is None else patience
+        return self._indexer.freshen(self.index, patience, with_catalysts=self.options.names_catalyst_model)
+
+    @property
+    def refresh_failure(self) -> str | None:
+        return self._indexer.failure if self._indexer else None
 
     def check_scope(self, scope: Scope) -> None:
         """A mistyped folder or tag would otherwise look like a vault with nothing to say."""

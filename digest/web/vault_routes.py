@@ -48,7 +48,9 @@ class VaultRoutes:
         index = self._workspace.index
         path = index.files.open_note() if index.files else None
         open_note = note_view(path, index) if path else None
-        return json_response({"version": _version(index), "open_note": open_note})
+        return json_response(
+            {"version": _version(index), "open_note": open_note, "trouble": self._workspace.refresh_failure}
+        )
 
     def _overview(self, _: Request) -> Response:
         petri = self._workspace.index.petri()

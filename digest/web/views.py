@@ -8,13 +8,13 @@ from pathlib import PurePosixPath
 
 from digest.core.checking.verdict import with_markers
 from digest.core.events import Answer, Notice, Prefetched, Text, ToolFinished, ToolStarted
-from digest.core.listing import Listing
 from digest.core.sources import Source
 from digest.core.transcript import Exchange, Transcript
 from digest.core.writing.tool import Change
 from digest.web.markdown import StreamedMarkdown, tree_of
 from digest.web.model_queue import Queued
 from digest.web.reply_text import warnings_about
+from digest.web.tables import table_view
 from digest.web.wire import as_refusal
 from enzyme import Excerpt, Index
 from enzyme.models.chat.protocol import Json
@@ -111,10 +111,10 @@ class Presenter:
         return {
             "kind": "answer",
             "prompt": answer.prompt,
-            "reading": answer.reading,
+            "reading": "" if answer.listing else answer.reading,  # a listing's headline says the same
             "markdown": answer.listing.markdown() if answer.listing else markdown,
             "blocks": tree_of(markdown, self._note_url),
-            "table": self._table(answer.listing) if answer.listing else None,
+            "table": table_view(answer.listing) if answer.listing else None,
             "sources": [] if answer.listing else self._sources(sources),
             "cited": answer.cited,
             "weak": answer.weak,
@@ -122,13 +122,3 @@ class Presenter:
 
     def _sources(self, sources: Sequence[Source]) -> list[Json]:
         return [excerpt_view(source, self._index) | {"number": source.number} for source in sources]
-
-    def _table(self, listing: Listing) -> Json:
-        def row_view(number: int, path: str, cells: list[str], url: str) -> Json:
-            name = path.removesuffix(".md")
-            names = (path, name, PurePosixPath(name).name)
-            link_cell = next((at for at, cell in enumerate(cells) if cell in names), None)
-            return {"number": number, "cells": cells, "url": url, "title": names[-1], "link_cell": link_cell}
-
-        rows = [row_view(row.number, row.file_path, row.cells, row.url) for row in listing.rows]
-        return {"columns": listing.columns, "rows": rows, "total": listing.total, "is_tasks": listing.want == "tasks"}

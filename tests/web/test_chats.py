@@ -1,3 +1,5 @@
+from filelock import FileLock
+
 from digest.web import limits
 from tests.support.scripted_server import fails
 from tests.support.site import HeldReply, until
@@ -66,6 +68,24 @@ def test_the_index_follows_the_vault(own_site):
     write_files(own_site.workspace.owner, {"Kiln.md": "The kiln cracked its shelf during the stoneware firing."})
     eventually(lambda: "Kiln" in titles(own_site, "stoneware"))
     assert own_site.http.get("/api/names", params={"q": "kil"}).json() == {"names": ["Kiln"]}
+
+
+def test_the_page_is_told_when_its_index_is_behind(own_site):
+    vault = own_site.workspace.owner
+    with FileLock(vault / ".enzyme/publish.lock"):  # as another refresh would hold it
+        write_files(vault, {"Kiln.md": "The kiln cracked."})
+        eventually(lambda: "older one" in own_site.ask(QUESTION).get("notice", {}).get("text", ""))
+
+
+def test_the_page_is_told_of_a_failed_refresh_until_one_works(own_site, monkeypatch):
+    def trouble():
+        return own_site.http.get("/api/state").json()["trouble"]
+
+    with monkeypatch.context() as patch:
+        patch.setenv("PYTHONHOME", str(own_site.workspace.owner))  # the child cannot start
+        write_files(own_site.workspace.owner, {"Kiln.md": "The kiln cracked."})
+        eventually(lambda: "could not be refreshed" in (trouble() or ""))
+    eventually(lambda: own_site.ask(QUESTION) and trouble() is None)
 
 
 def test_a_new_rule_hides_a_note_everywhere_at_once(own_site, open_in_obsidian):

@@ -149,10 +149,13 @@ def test_tasks_tick_and_today_captures_with_no_model(browser, visit, own_site):
     vault = own_site.workspace.owner
     visit(own_site)
     send(browser, "What tasks are open?")
+    assert browser.each("th") == ["#", "Task", "Note"]
     browser.click("tbody tr:first-child input")
     browser.wait_for(".undo")
     browser.wait_for(IDLE)
     assert (vault / "Boat.md").read_text(encoding="utf-8").count("- [x]") == 1
+    send(browser, "Which tasks are done?")
+    assert browser.each(".exchange:last-child input", "[it.checked, it.disabled]") == [[True, True]]
     send(browser, "/today Rang the harbour")
     assert "Rang the harbour" in (vault / f"{date.today()}.md").read_text(encoding="utf-8")
     assert own_site.model.posts == []

@@ -68,7 +68,7 @@ function onChatChange({ isBusy }) {
 
 function showTrouble(error) {
   if (error.status === 401 && views.current() !== "locked") views.show("locked");
-  byId("trouble").textContent = error.message;
+  if (byId("trouble").textContent !== error.message) byId("trouble").textContent = error.message; // or it is read out again
   byId("trouble").hidden = error.status === 401;
 }
 
@@ -85,7 +85,8 @@ async function showOverview() {
 async function catchUp() {
   const state = await api.get("/api/state");
   const isNewIndex = state.version !== seen?.version;
-  byId("trouble").hidden = true;
+  if (state.trouble) showTrouble({ message: state.trouble });
+  else byId("trouble").hidden = true;
   if (views.current() === "locked") views.show("chat");
   if (!seen) await (location.hash ? chat.open(location.hash.slice(1)) : pastChats.refresh());
   if (isNewIndex) {

@@ -22,7 +22,8 @@ export function draw(node, cite) {
 export function drawDiff(diff) {
   const lines = diff.trimEnd().split("\n");
   const firstHunk = Math.max(0, lines.findIndex((line) => line.startsWith("@@")));
-  const drawLine = (line) => html("span", { class: DIFF_LINES[line[0]] ?? "" }, line.startsWith("@@") ? "⋯" : line);
+  const spaced = (line) => (line.startsWith("@@") ? "⋯" : `${line.slice(0, 1)} ${line.slice(1)}`);
+  const drawLine = (line) => html("span", { class: DIFF_LINES[line[0]] ?? "" }, spaced(line));
   return html("pre", { class: "diff" }, lines.slice(firstHunk).map(drawLine));
 }
 

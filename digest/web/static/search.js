@@ -15,7 +15,7 @@ function marked(text, query) {
   if (!words.length) return [text];
   const pattern = new RegExp(`(?<![a-z])(${words.join("|")})`, "iu");
   const first = text.search(pattern);
-  const shown = first > LEAD_CHARACTERS ? `…${text.slice(first - LEAD_CHARACTERS / 2).replace(/^[a-z]+/i, "")}` : text;
+  const shown = first > LEAD_CHARACTERS ? `…${text.slice(first - LEAD_CHARACTERS / 2).replace(/^[a-z]*[\s.,;:!?]*/i, "")}` : text;
   const pieces = shown.split(pattern);
   return pieces.map((piece, at) => (at % 2 ? html("mark", {}, piece) : piece));
 }

@@ -30,6 +30,8 @@ export function createSources() {
     fill(excerpt, quotation, caption);
     const read = await api.post("/api/markdown", { text: source.text }).catch(() => null);
     if (read) fill(quotation, read.blocks.map((block) => draw(block, (number) => `[${number}]`)));
+    // An excerpt has no blank lines, so each of its lines may be a paragraph.
+    for (const lineBreak of quotation.querySelectorAll("br")) lineBreak.replaceWith(html("span", { class: "break" }));
   }
 
   async function toggle(number) {

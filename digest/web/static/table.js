@@ -13,7 +13,7 @@ function compare(one, other) {
 }
 
 // `onTick` is given a task's number, and says whether it was ticked.
-export function createTable({ columns, rows, total, is_tasks: isTasks }, onTick) {
+export function createTable({ columns, rows, total }, onTick) {
   const needsNoteColumn = rows.some((row) => row.link_cell === null);
   const headings = needsNoteColumn ? [...columns, "Note"] : columns;
   const records = rows.map((row) => {
@@ -28,7 +28,7 @@ export function createTable({ columns, rows, total, is_tasks: isTasks }, onTick)
       const attributes = { dir: "auto", class: text.length > SHORT_CELL_CHARACTERS ? "long" : "short" };
       return html("td", attributes, at === linkCell ? link(row.url, row.title) : text);
     };
-    const first = html("td", { class: "number" }, html("label", {}, isTasks && tickBox(row), String(row.number)));
+    const first = html("td", { class: "number" }, html("label", {}, row.status && tickBox(row), String(row.number)));
     return html("tr", {}, first, cells.map(cell));
   }
 
@@ -39,6 +39,8 @@ export function createTable({ columns, rows, total, is_tasks: isTasks }, onTick)
       box.disabled = box.checked;
     }
     const box = html("input", { type: "checkbox", "aria-label": `Tick task ${row.number}`, change });
+    box.checked = row.status === "done";
+    box.disabled = row.status !== "open";
     return box;
   }
 

@@ -37,6 +37,7 @@ function clearFilters() {
 
 function drawHeader({ vault, colonies }) {
   byId("title").textContent = vault || "Petri";
+  byId("title").hidden = window !== top; // the page around it names the vault
   if (vault) document.title = `${vault} · Petri`;
   for (const type of ["tag", "link", "folder", "topic"]) {
     if (!colonies.some((colony) => colony.type === type)) continue;

@@ -50,7 +50,7 @@ function createTimeline({ periods, period_unit: unit, activity }, onChoose) {
     });
     if (period !== null) caption.textContent = `${columns[period].title}. Choose it again to see all.`;
     else if (selected) caption.textContent = `In colour: ${fullName(selected)}`;
-    else caption.textContent = `Up to ${most.toLocaleString("en")}. Choose a bar to see what was active then.`;
+    else caption.textContent = `Up to ${most.toLocaleString("en")}. Choose a bar to see its notes.`;
   }
 
   const ticks = periods.map((period, at) => html("span", {}, tick(period, at)));
