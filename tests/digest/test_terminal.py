@@ -83,7 +83,7 @@ def test_a_whole_chat_at_a_terminal(serve, vault):
         assert "^C" not in terminal.shown
 
         terminal.type("")
-        (vault / ".enzymeignore").write_text("Boat.md\n")
+        (vault / ".enzymeignore").write_text("Glossary.md\n")
         terminal.press("/help\r")
         terminal.expect("a new chat starts")
         terminal.type("Hello\r")
