@@ -191,9 +191,11 @@ def _read_ignore_file(file: Path) -> Lists | None:
 
 def _obsidian_reader(fields: dict[str, str]) -> Reader:
     def read(file: Path) -> Lists | None:
-        table = read_table(file, json.loads)
-        # Obsidian writes `{}` when it finds the file gone, and keeps the key when its last rule is removed.
-        return {field: _strings(file, table, key) for key, field in fields.items()} if table else None
+        table = read_table(file, json.loads) or {}
+        # Obsidian starts the file afresh when it finds it gone, but keeps a key when its last rule is removed.
+        if fields.keys().isdisjoint(table):
+            return None
+        return {field: _strings(file, table, key) for key, field in fields.items()}
 
     return read
 

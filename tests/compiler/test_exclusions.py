@@ -147,6 +147,14 @@ def test_lost_rules_hold_until_the_loss_is_accepted(compiled, rule, loss):
     assert "Zugzwang" in names(vault)
 
 
+def test_obsidians_rules_outlive_a_fresh_settings_file_but_not_their_removal(compiled):
+    vault = compiled(NOTES | SECRET | MORE_RULES[1])
+    write_files(vault, {".obsidian/app.json": '{"promptDelete": false}'})
+    assert enzyme.compile(vault, llm=False).notes == len(NOTES)
+    write_files(vault, {".obsidian/app.json": '{"promptDelete": false, "userIgnoreFilters": null}'})
+    assert enzyme.compile(vault, llm=False).notes == len(NOTES | SECRET)
+
+
 def test_rules_outlive_the_enzyme_folder_and_move_with_the_vault(compiled):
     vault = compiled(NOTES | SECRET | RULES[1])
     shutil.rmtree(vault / ".enzyme")
