@@ -100,7 +100,7 @@ CASES = [
         (r"morning\.\n[\s\S]*(Miradouro|June|four)",),
     ),
 ]
-# Written after the code, to see how it does on wordings that it was not built around.
+# Less direct wordings.
 LATER = [
     Case("We're out of coffee, add it to the shopping list", "Shopping list", ("^- coffee",)),
     Case("Could you record in the Garden note that the frogs are back?", "Garden", ("frogs are back",)),

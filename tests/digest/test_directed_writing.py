@@ -74,6 +74,12 @@ BY_CODE = [
     ("Delete the last line of [[Lisbon]]", TRIP, ["-Tram 28 is best early in the morning."]),
     ("Create a note called Bees in Projects: They swarm in May.", "Projects/Bees.md", ["+They swarm in May."]),
     ("Under Decisions in Roof, add: use copper nails", ROOF, ["+- use copper nails"]),
+    ("Mark The Salt Road as finished", "Books/The Salt Road.md", ["-finished: false", "+finished: true"]),
+    (
+        "I have ordered the scaffolding, so tick it off in Roof",
+        ROOF,
+        ["-- [ ] Order the scaffolding", "+- [x] Order the scaffolding"],
+    ),
     ("Log that I walked 5 km", TODAY, ["+I walked 5 km"]),
     ("Add a rating of 9 to Dal", "Recipes/Dal.md", ["+---", "+rating: 9", "+---"]),
     ("Add a pinch of salt to Dal", "Recipes/Dal.md", ["+- a pinch of salt"]),
@@ -203,11 +209,18 @@ def test_a_wording_that_does_more_than_was_asked_is_not_written(order, content):
     assert "more than was asked" in order.said
 
 
+@pytest.mark.parametrize("reworded", ["A history of the salt trade.", "It is a history of the salt trade."])
 @pytest.mark.parametrize(("correct", "is_written"), [("wonderful", True), ("superb", False), ("wonderfull", False)])
-def test_a_model_that_copies_a_typo_is_asked_for_the_word(order, correct, is_written):
-    copied = {"old": "A history of the salt trade.", "content": "A history of the salt trade."}
+def test_a_model_that_misses_a_typo_is_asked_for_the_word(order, reworded, correct, is_written):
+    copied = {"old": "A history of the salt trade.", "content": reworded}
     changes = order("Fix the typo in The Salt Road", replies=[copied, {"misspelled": "wonderfull", "correct": correct}])
     assert [lines[1].split()[-1] for lines in changes.values()] == (["wonderful."] if is_written else [])
+
+
+def test_a_word_beside_the_notes_name_is_no_part_of_a_replacement(order):
+    reply = {"old": "| 1 | leeks |", "content": "| 1 | kale |"}
+    changes = order("Replace leeks with kale in the Garden table", replies=[reply])
+    assert changes == {"Projects/Garden.md": ["-| 1 | leeks |", "+| 1 | kale |"]}
 
 
 def test_a_rewrite_must_keep_the_links(order):

@@ -18,6 +18,7 @@ DRAFT_WORDS = 200  # given no length, a small model can run on to its limit
 TITLE_CHARACTERS = 60
 LEAST_BORROWED_WORDS = 3  # that a draft takes from a searched note for it to count as a source
 
+_ASK_FOR_A_TITLE = 'Give a short title of its own as "path". '
 _NAME_END = (
     r"(?= *$|[,;]| +(?:with|from|about|that|which|containing|listing|saying|summari[sz]ing|based|using)\b"
     r"| +and (?:add|put|list|write)\b| +in (?:the |my |\S+ *$))"
@@ -56,7 +57,7 @@ def create(job: Job, request: Request) -> str:
     material = material_for(job, request, besides=path)
     prompt = (
         f"{material.text}Request: {request.text}\n\n"
-        f'Write it. {"" if path else "Give a short title as the path. "}Give its text in Markdown as "content".'
+        f'Write it. {"" if path else _ASK_FOR_A_TITLE}Give its text in Markdown as "content".'
         f"{' Draw on every note above.' if len(material.named) > 1 else ''}"
         f" Keep it under {DRAFT_WORDS} words, unless the request asks for more."
     )

@@ -15,7 +15,7 @@ from digest.core.writing.material import relevant_lines
 from digest.core.writing.note import Line
 from digest.core.writing.requests import Request, hide_quotes
 from digest.core.writing.sentences import Sentence, after_removal, described_by, fitting, sentences_of, with_sentence
-from digest.core.writing.spelling import with_word_respelt
+from digest.core.writing.spelling import is_respelling, with_word_respelt
 from digest.core.writing.targets import Target
 from digest.core.writing.words import stems
 from enzyme import inert
@@ -29,7 +29,7 @@ REWRITE_SHARE_OF_WINDOW = 0.35
 
 _REFERENCE = re.compile(r"\[\[[^\[\]]+\]\]|https?://[^\s)>\]]+|(?<!\S)[#^][^\W\d][\w/-]*")
 _SPELLING = re.compile(r"(?i)\b(typos?|spelling|misspel\w+)\b")
-_PROOFREADING = re.compile(rf"{_SPELLING.pattern}|\b(grammar|punctuation|proofread)\b")
+_GRAMMAR = re.compile(r"(?i)\b(grammar|punctuation|proofread)\b")
 _SEVERAL = re.compile(r"(?i)\b(and|all|both|every|each|typos|mistakes|errors)\b")
 _PART = re.compile(r"(?i)\b(line|sentence|bullet|item|task|paragraph)\b")
 _UNSURE = "It is not clear which part of {} to change: quote a few words of it."
@@ -50,7 +50,9 @@ def edit(job: Job, request: Request, target: Target) -> str:
 def _edited_by_model(job: Job, request: Request, target: Target) -> str:
     note = target.note
     shown = relevant_lines(job, [line for line in target.lines if line.text.strip() != "---"], request.text)
-    is_free = request.action == "rewrite" or bool(_PROOFREADING.search(request.text))
+    spelling, grammar = _SPELLING.search(request.text), _GRAMMAR.search(request.text)
+    is_free = request.action == "rewrite" or bool(spelling or grammar)
+    only_respells = spelling and not grammar and request.action == "change"
     choices = _choices(request, target, sentences_of(note, shown), is_free)
     if not choices:
         raise ToolError(_UNSURE.format(note.path))
@@ -61,6 +63,8 @@ def _edited_by_model(job: Job, request: Request, target: Target) -> str:
         if len(holders) != 1:
             raise ToolError(_UNSURE.format(note.path))
         [sentence] = holders
+        if only_respells and not is_respelling(old, content):
+            continue
         if request.action == "remove":
             new = after_removal(sentence, target.words)
         else:
@@ -70,7 +74,7 @@ def _edited_by_model(job: Job, request: Request, target: Target) -> str:
         if new != sentence.text:
             changes[sentence] = new
     if not changes:
-        if _SPELLING.search(request.text) and (respelt := with_word_respelt(job, note, choices)):
+        if spelling and (respelt := with_word_respelt(job, note, choices)):
             return respelt
         raise ToolError(f"The model found nothing to change in {note.path}.")
     for sentence in sorted(changes, key=lambda it: -it.start):

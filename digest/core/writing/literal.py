@@ -20,7 +20,17 @@ _PROPERTY = re.compile(
 def literal_change(request: Request, target: Target) -> str | None:
     if request.action == "remove":
         return _removal(target)
-    return _property_change(request, target) or _substitution(request, target)
+    return _checkbox_change(target) or _property_change(request, target) or _substitution(request, target)
+
+
+def _checkbox_change(target: Target) -> str | None:
+    """Such as "mark it as finished", where `finished` is a property that is true or false."""
+    found = re.fullmatch(r"(?i)as +(?P<no>not +)?(?P<key>[\w-]+)", target.words)
+    for name, lines in target.note.properties.items():
+        is_checkbox = _shape(lines[0].text.partition(":")[2].strip()) == "checkbox"
+        if found and is_checkbox and name.casefold() == found["key"].casefold():
+            return with_property(target.note, name, "false" if found["no"] else "true")
+    return None
 
 
 def _property_change(request: Request, target: Target) -> str | None:
@@ -56,6 +66,8 @@ def _substitution(request: Request, target: Target) -> str | None:
     if not found or request.verb not in ("change", "replace", "swap", "switch", "correct", "update", "rename"):
         return None
     given = [words[slice(*found.span(group))] for group in (1, 2)]
+    if not all(part in request.rest for part in given):
+        return None  # the note's name was cut from among these words, as in "spinach in the Garden table"
     old, new = map(unquoted, given)
     is_literal = old != given[0] or request.verb in ("replace", "swap") or everywhere or _are_alike(old, new)
     if not is_literal or (old == given[0] and re.match(r"(?i)(the|an?|my|its|that|this)\b", old)):

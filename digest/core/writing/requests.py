@@ -18,7 +18,7 @@ _VERBS: dict[Action, str] = {
     "|summari[sz]e|compare|combine|merge|compile",
     "add": "add|append|prepend|put|insert|jot|write|note|record|log|capture|include|stick|pop|mention|tag|link|remind",
     "change": "change|update|edit|fix|correct|replace|swap|set|amend|modify|adjust|alter|switch|give|rate|bump|double"
-    "|halve|increase|decrease|raise|lower|reduce|postpone|push|reschedule",
+    "|halve|increase|decrease|raise|lower|reduce|postpone|push|reschedule|use",
     "rewrite": "rewrite|reword|rephrase|shorten|tidy|clean|reformat|reorgani[sz]e|proofread|sort|polish|simplify",
     "remove": "remove|delete|drop|erase|strike|take|get rid of",
     "tick": "tick|check|cross|mark|complete|close",
@@ -141,6 +141,8 @@ def _is_order(order: re.Match[str], plain: str) -> bool:
         order["verb"].casefold() not in _PLAIN_VERBS or re.search(r"(?i)\b(i|we|you|to) $", order["place"])
     ):
         return False  # "In Lisbon we change trains" is a statement
+    if order["verb"].casefold() == "use" and not re.match(r"(?i)in .*\b(instead of|rather than)\b", plain):
+        return False  # "use plain words" is about the reply
     clause = re.split(r"[.!?] +", plain[: order.end("joint")])[-1]
     if _QUESTION.match(clause) and not _ORDER.match(clause.strip()) and not _keeps_result(order, plain):
         return False

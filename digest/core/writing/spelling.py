@@ -5,6 +5,7 @@ Asked to correct a sentence, a small model often copies it, mistake and all. Ask
 
 import difflib
 import re
+from itertools import groupby
 
 from digest.core.writing.job import TEXT, Job
 from digest.core.writing.note import Note
@@ -15,6 +16,14 @@ LEAST_LIKENESS = 0.6  # difflib's ratio between a word and its correction: "teh"
 
 # A word is group 1. The other branches pass over links, addresses, tags and code.
 _WORD = re.compile(r"\[\[.*?\]\]|\]\(.*?\)|`.*?`|\S*[/@#_\d]\S*|([^\W\d_]{3,})")
+
+
+def is_respelling(old: str, new: str) -> bool:
+    """Whether every word that differs stands for one much like it. A doubled word may go."""
+    before, after = ([word for word, _ in groupby(text.split())] for text in (old, new))
+    runs = difflib.SequenceMatcher(None, before, after).get_opcodes()
+    pairs = ((" ".join(before[start:end]), " ".join(after[first:last])) for _, start, end, first, last in runs)
+    return all(difflib.SequenceMatcher(None, *pair).ratio() >= LEAST_LIKENESS for pair in pairs)
 
 
 def with_word_respelt(job: Job, note: Note, sentences: list[Sentence]) -> str | None:
@@ -33,10 +42,7 @@ def with_word_respelt(job: Job, note: Note, sentences: list[Sentence]) -> str | 
     )
     reply = job.ask(prompt, {"misspelled": TEXT | {"enum": list(places)}, "correct": TEXT}, WORD_TOKENS)
     old, new = reply["misspelled"], reply["correct"].strip()
-    is_respelling = (
-        old.casefold() != new.casefold() and difflib.SequenceMatcher(None, old, new).ratio() >= LEAST_LIKENESS
-    )
-    if old not in places or not new.isalpha() or not is_respelling:
+    if old not in places or not new.isalpha() or old.casefold() == new.casefold() or not is_respelling(old, new):
         return None
     for start in reversed(places[old]):
         note = note.with_text(note.spliced(start, start + len(old), new))

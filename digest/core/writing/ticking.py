@@ -33,7 +33,8 @@ def tick(job: Job, request: Request) -> str | None:
             return _tick_all(job, target, done)
     if mention and (mention.preposition or mention.is_certain):
         target = target_of(job, request, mention)
-        asked, notes = stems(_STATE.sub("", f"{target.words} {request.dictated}")), [target.note]
+        asked = stems(_STATE.sub("", f"{target.words} {request.dictated}")) or stems(request.statement)
+        notes = [target.note]
     else:
         asked = stems(_STATE.sub("", f"{request.rest} {request.dictated}")) or stems(request.lead)
         if mention and asked <= stems(mention.name):
