@@ -31,6 +31,7 @@ def allows(tmp_path):
         '+++\ntags = ["private"]\n+++',
         "---\nstatus: '#private'\n---",
         "#private\0",
+        "---\ndigest-chat: true\n---\nA note that is skipped. #private",
         *("Text\n\n- tags:: [[private]]", "Text [tags:: private]", "# Title\n\n**Tags:** Work, Private"),
     ],
     ids=lambda text: text[-40:].replace("\0", ""),

@@ -20,6 +20,7 @@ from enzyme.vault.files import (
 )
 from enzyme.vault.note import Note, Passage, Problem
 from enzyme.vault.periodic import formatted_date, period_start
+from enzyme.vault.readers.markdown.doubt import possible_tags
 from enzyme.vault.readers.markdown.note import read_markdown
 from enzyme.vault.syntax import without_notion_id
 
@@ -42,16 +43,21 @@ _LOGSEQ_SLASH = re.compile(r"(?<=[^_])___(?=[^_])")
 def read_note(file: Path | str, path: str, daily_formats: Sequence[str] = ()) -> Note:
     """Raises OSError only: content that cannot be indexed gives a note with the reason in `skipped`."""
     note, kind = Note(path, _title(path)), file_type(path)
+    text = ""
     try:
         content = read_content(file)
         note.content_hash = content_hash(content)
-        _reader(kind)(note, content if kind in BINARY_TYPES else _checked_text(note, content))
+        if kind in BINARY_TYPES:
+            _reader(kind)(note, content)
+        else:
+            text = _checked_text(note, content)
+            _reader(kind)(note, text)
     except Unindexable as reason:
-        return _skipped(note, str(reason))
+        return _skipped(note, str(reason), text)
     except (OSError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # a panic in the Markdown parser is not an Exception
-        return _skipped(note, f"the parser failed on it ({type(error).__name__}); please report this")
+        return _skipped(note, f"the parser failed on it ({type(error).__name__}); please report this", text)
     note.commented_tags = sorted(set(note.commented_tags) - set(note.tags))
     note.tags = sorted({*note.tags, *note.commented_tags})
     note.doubtful_tags = sorted(set(note.doubtful_tags) - {"-", *note.tags})
@@ -69,8 +75,9 @@ def _reader(kind: str) -> Callable[[Note, Any], None]:
     return reader
 
 
-def _skipped(note: Note, reason: str) -> Note:
-    return Note(note.path, note.title, note.content_hash, skipped=reason)
+def _skipped(note: Note, reason: str, text: str) -> Note:
+    """It keeps whatever may be a tag, since a tool could still open the file by its path."""
+    return Note(note.path, note.title, note.content_hash, doubtful_tags=sorted(possible_tags(text)), skipped=reason)
 
 
 def _title(path: str) -> str:

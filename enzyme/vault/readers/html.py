@@ -11,11 +11,11 @@ from enzyme.vault.dates import stated_day
 from enzyme.vault.files import Unindexable
 from enzyme.vault.note import Note
 from enzyme.vault.readers.markdown.lines import Block, BlockKind, Line
+from enzyme.vault.readers.markdown.outline import MAX_LIST_DEPTH
 from enzyme.vault.readers.passages import cut_passages
 from enzyme.vault.readers.plain import header_line, note_doubtful_tags, note_keywords, plain_block, row_block
 
 MAX_DEPTH = 250  # of elements
-_MAX_SHOWN_PARENTS = 6
 _MAX_START_DIGITS = 9  # of a numbered list, as in CommonMark
 
 Element = Any  # lxml has no types
@@ -208,7 +208,7 @@ class _Reader:
         if not self._lines:
             return
         first = " ".join(self._lines[0][1].split())[: syntax.MAX_NAME_CHARACTERS]
-        context = tuple(filter(None, self._parents[-_MAX_SHOWN_PARENTS:]))
+        context = tuple(filter(None, self._parents[-MAX_LIST_DEPTH:]))
         series = self._series if self._parents else 0
         self.blocks += [it._replace(series=series) for it in plain_block(self._kind, self._lines, self._level, context)]
         self._lines = []

@@ -32,7 +32,7 @@ def cut_passages(blocks: Sequence[Block], page: int = 0) -> list[Passage]:
     for headings, body in _sections(blocks):
         titles = [_text(block.lines)[:MAX_NAME_CHARACTERS].replace("\n", " ") for block in headings]
         heading, opens = titles[-1] if titles else "", "\n".join(titles)
-        levels = sum(1 << block.level for block in headings)
+        levels = sum(1 << block.level for block in headings)  # a bit for each level that the section opens
         if not body or any(len(_text(block.lines)) > MAX_NAME_CHARACTERS for block in headings):
             body, opens = [_joined(headings)._replace(kind="prose"), *body], ""
         elif addresses := [line for block in headings for line in block.written if _ADDRESS.search(line[1])]:

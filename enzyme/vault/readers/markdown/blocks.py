@@ -154,8 +154,8 @@ class Markdown:
         if is_escaped and text[:1] in "[]|`*_#:!":
             self._markup("\\", start)
         lead = " " if self._may_start_tag and not is_escaped else ""
-        for part, shown, counts in self.comments.split(text, start, end):
-            if counts and "#" in part and not self._open_links:
+        for part, shown, marks_count in self.comments.split(text, start, end):
+            if marks_count and "#" in part and not self._open_links:
                 (self.tags if shown else self.commented_tags).update(syntax.tags_in(lead + part))
             if shown and part:
                 self._show(part, part, start)
@@ -168,7 +168,7 @@ class Markdown:
         if is_wikilink:
             destination = before_comment(destination)
         target = syntax.wikilink_target(destination) if is_wikilink else syntax.markdown_link_target(destination)
-        if target and kind != "Email" and self.comments.counts:
+        if target and kind != "Email" and self.comments.marks_count:
             (self.commented_links if self.comments.is_open else self._shown_links).add(target)
             self.links.append(Link(target, self._line_at(start)))
 

@@ -21,8 +21,7 @@ def before_comment(value: str) -> str:
     return value[: opener.start()].rstrip() if opener else value
 
 
-# A piece of text, whether it is shown, and whether its tags and links count: Obsidian counts those inside %%.
-Part = tuple[str, bool, bool]
+Part = tuple[str, bool, bool]  # a piece of text, whether it is shown, and whether its tags and links count
 
 
 class Comments:
@@ -35,7 +34,8 @@ class Comments:
         self.spans: list[tuple[int, int]] = []  # of the comments so far, in the source; an open one runs to its end
 
     @property
-    def counts(self) -> bool:
+    def marks_count(self) -> bool:
+        """Whether a tag or a link here is one. To Obsidian, those inside %% are, and those in HTML comments are not."""
         return self._closer in ("", "%%")
 
     @cached_property
@@ -55,7 +55,7 @@ class Comments:
         while True:
             if self._closer:
                 stop = text.find(self._closer, position)
-                parts.append((text[position : stop if stop >= 0 else None], False, self.counts))
+                parts.append((text[position : stop if stop >= 0 else None], False, self.marks_count))
                 if stop < 0:
                     return parts
                 found = self._source.find(self._closer.encode(), offset, end)
