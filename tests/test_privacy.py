@@ -1,4 +1,4 @@
-"""A new rule holds for every kind of question, before any refresh."""
+"""What must not reach an answer or a model, whatever is asked: excluded notes, and a model's own words."""
 
 import pytest
 
@@ -50,3 +50,13 @@ def test_no_answer_names_quotes_or_counts_a_note_that_was_just_excluded(make_vau
     at_once = readings(index)
     enzyme.compile(vault, llm=False)
     assert readings(index.latest()) == at_once
+
+
+def test_a_draft_shapes_no_catalyst_and_no_overview(make_vault):
+    draft = enzyme.as_draft("The quince is ripe, and should be picked on Tuesday. #garden #orchard")
+    vault = make_vault(NOTES | {"Garden/Plan.md": draft})
+    with catalyst_server() as server:
+        enzyme.compile(vault, base_url=server.url)
+    sent = " ".join(request.text for request in server.posts)
+    assert ("beans" in sent, "quince" in sent) == (True, False)
+    assert "quince" not in repr(enzyme.Index.open(vault).petri(limit=50))

@@ -79,6 +79,7 @@ def entity_passages(tables: Tables, keywords: KeywordIndex, entity: int, notes: 
     """What these notes say about the entity, without repeats: for a link, its own note and where it is mentioned."""
     target = tables.entity_target[entity]
     notes = notes if target < 0 else distinct(np.append(notes, target))
+    notes = notes[~tables.note_is_draft[notes]]  # a model's words are not what the notes say
     passages = ranges(tables.note_start[notes], tables.note_size[notes])
     if tables.kind_of(entity) == "link":
         (mentions,) = keywords.documents([mention_term(link_name(tables.entity_name.text(entity)))])
