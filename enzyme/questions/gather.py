@@ -7,8 +7,10 @@ from typing import get_args
 
 from enzyme.errors import EnzymeError
 from enzyme.questions.answers import passages, tabular
+from enzyme.questions.answers.occasions import list_occasions
 from enzyme.questions.answers.request import Request
 from enzyme.questions.answers.themes import find_themes
+from enzyme.questions.answers.totals import add_up
 from enzyme.questions.evidence import Evidence, Want
 from enzyme.questions.reader.question import Reader
 from enzyme.questions.reader.vocabulary import Vocabulary
@@ -59,9 +61,9 @@ def _answered(request: Request) -> Evidence:
         require_structure(request.tables)
         return tabular.list_tasks(request, reading.tasks)
     if reading.measure:
-        return tabular.add_up(request, reading.measure)
+        return add_up(request, reading.measure)
     if reading.occasions:
-        return tabular.list_occasions(request, reading.occasions) or _searched_instead(request)
+        return list_occasions(request, reading.occasions) or _searched_instead(request)
     if reading.want in ("list", "count"):
         return tabular.list_notes(request)
     if reading.person:

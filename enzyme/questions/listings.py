@@ -52,7 +52,7 @@ def task_list(
     _check_limit(limit)
     require_structure(tables)
     days = (date.min, date.fromordinal(max(1, due_before.toordinal() - 1))) if due_before else None
-    chosen = tasks.select(TaskFilter("done" if done else "open", "due", days), given, vocabulary.notes_with_tasks())
+    chosen = tasks.select(TaskFilter(("done" if done else "open",), "due", days), given, vocabulary.notes_with_tasks())
     return TaskList(
         len(chosen),
         [

@@ -13,6 +13,8 @@ from enzyme.search.listing.tasks import TaskFilter
 class Measure(NamedTuple):
     operation: Literal["sum", "average"]
     column: Column
+    unit: str = ""  # the one that was asked for, if any
+    factor: float = 1  # from the key's own unit to that one
 
 
 class Occasions(NamedTuple):

@@ -34,7 +34,7 @@ def gathered(indexes, case):
 
 def is_exactly_right(evidence, case):
     if case["kind"] == "fact":
-        return evidence.answer is None
+        return evidence.answer is None and evidence.want == case.get("want", evidence.want)
     if evidence.answer is None:
         return False
     if "value" in case:

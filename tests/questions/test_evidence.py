@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import enzyme
-from enzyme.questions.reader.lexicon import lexicon
+from enzyme.questions.reader.language.lexicon import lexicon
 from tests.questions.conftest import TODAY
 from tests.support.vaults import paths, write_files
 

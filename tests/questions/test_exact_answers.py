@@ -59,11 +59,23 @@ def test_sums_and_averages_come_with_their_rows(ask, question, value, rows):
     assert (evidence.value, evidence.total, len(evidence.results)) == (pytest.approx(value), rows, rows)
 
 
-def test_values_in_different_units_are_not_added(compiled, ask):
-    index = enzyme.Index.open(compiled({"A.md": "distance:: 5 km", "B.md": "distance:: 3 miles"}))
-    evidence = ask("total distance", of=index)
-    assert (evidence.value, evidence.total) == (None, 2)
-    assert "different units" in evidence.answer
+def test_units_are_converted_but_currencies_are_not(compiled, ask):
+    notes = {
+        "Walks/A.md": "distance:: 5 km\ntime:: 2h\nfare:: £4",
+        "Walks/B.md": "distance:: 4 miles\ntime:: 1h 15m\nfare:: €6",
+        "Walks/C.md": "distance:: a stroll\ntime:: 45m",
+    }
+    index = enzyme.Index.open(compiled(notes))
+    assert names(ask("walks over 6 km", of=index)) == ["B"]
+    assert names(ask("walks longer than an hour and a half", of=index)) == ["A"]
+    assert [it.file_path for it in index.list(where=["time < 1.5h"], sort="time").notes] == ["Walks/C.md", "Walks/B.md"]
+    assert ask("total time in hours", of=index).value == 4
+    distance = ask("total distance in km", of=index)
+    assert distance.value == pytest.approx(5 + 4 * 1.609344)
+    assert "1 more could not be read as a number" in distance.answer
+    fares = ask("total fare", of=index)
+    assert (fares.value, fares.total) == (None, 2)
+    assert "different units" in fares.answer
 
 
 @pytest.mark.parametrize(
@@ -139,6 +151,7 @@ def test_a_note_that_becomes_excluded_is_not_listed_counted_or_named(notes_vault
 def test_the_model_labelled_questions(tmp_path):
     indexes = scoring.open_vaults(tmp_path)
     cases = [case for file in scoring.LABELLED.glob("*.jsonl") for case in scoring.labelled(file)]
-    wrong = [case for case in cases if not scoring.is_exactly_right(scoring.gathered(indexes, case), case)]
-    assert len(wrong) <= 0.05 * len(cases), [case["question"] for case in wrong]
-    assert sum(case["kind"] == "fact" for case in wrong) <= 1
+    answers = [(case, scoring.gathered(indexes, case)) for case in cases]
+    missed = {case["question"]: found.answer for case, found in answers if not scoring.is_exactly_right(found, case)}
+    assert {question: answer for question, answer in missed.items() if answer} == {}  # a miss must be a search
+    assert len(missed) <= 0.04 * len(cases), list(missed)

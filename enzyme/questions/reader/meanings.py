@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from enzyme.models.embedder.base import Embedder, Floats
-from enzyme.questions.reader.lexicon import lexicon
+from enzyme.questions.reader.language.lexicon import lexicon
 
 LEAST_COSINE = 0.5
 LEAST_KEY_COSINE = 0.45

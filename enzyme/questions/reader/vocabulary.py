@@ -1,16 +1,19 @@
-"""The vault's own words: a phrase becomes the tags, folders, notes, keys or values that it may mean."""
+"""The vault's own words: a phrase becomes the tags, folders, notes or values that it may mean."""
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cached_property
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
 
 from enzyme.arrays import Array
 from enzyme.artifact.tables import ENTITY_TYPES
-from enzyme.questions.reader.lexicon import lexicon, singular, stemmed
+from enzyme.questions.reader.language.lexicon import lexicon, singular
 from enzyme.questions.reader.meanings import Meanings
+from enzyme.questions.reader.names import Bearer, Names
 from enzyme.search.listing import naming
 from enzyme.search.listing.properties import Column, Properties
 from enzyme.search.listing.scope import Condition, with_value
@@ -22,37 +25,15 @@ from enzyme.vault.files import note_name
 MOST_KEYS = 200
 MOST_VALUES = 10_000  # keys with few different values come first; the rest are found as words in the text
 LONGEST_VALUE_CHARACTERS = 60
-MOST_NAMESAKES = 50
+MOST_NAMESAKES, MOST_PATH_MATCHES = 50, 1000
 TYPE_KEYS = ("type", "kind", "note type", "category", "categories", "class", "fileclass", "is a")
-_NUMBERED = re.compile(r"^\d+ ")  # folders are often named like "03 Books"
+_FOLDER_TRIMMINGS = re.compile(r"^\d+ |^my | (?:notes|log|logs|list|tracker)$")  # "03 Book notes" holds books
 
 
-class Names(NamedTuple):
-    """Whatever has a name, under each of the forms in which it may be typed."""
-
-    by_singular: dict[str, list[int]]
-    by_stems: dict[str, list[int]]
-    by_part: dict[str, list[int]]
-
-    @classmethod
-    def of(cls, names: list[tuple[str, int]]) -> "Names":
-        found = cls(defaultdict(list), defaultdict(list), defaultdict(list))
-        for name, position in names:
-            words = name_key(name).split()
-            found.by_singular[singular(" ".join(words))].append(position)
-            found.by_stems[stemmed(name)].append(position)
-            for size in range(1, min(len(words), 3)):
-                for start in range(len(words) - size + 1):
-                    found.by_part[" ".join(words[start : start + size])].append(position)
-        return found
-
-    def exactly(self, phrase: str) -> list[int]:
-        return self.by_singular.get(singular(phrase), [])
-
-    def loosely(self, phrase: str, field: str) -> list[int]:
-        """In another form, or by another word for the same thing."""
-        alike = (self.exactly(other) for other in lexicon().alike(field, phrase))
-        return self.by_stems.get(stemmed(phrase)) or next(filter(None, alike), [])
+class Value(NamedTuple):
+    column: Column
+    text: str  # as stored
+    item: str  # the same, or one item of a text such as "crime, comedy"
 
 
 class Vocabulary:
@@ -85,32 +66,31 @@ class Vocabulary:
 
     def collections(self, phrase: str, *, loosely: bool = False) -> list[Condition]:
         """The kinds of note called so: by a property such as `type`, by a folder, and by a tag."""
-        types, names = self._types
-        positions = names.loosely(phrase, "collections") if loosely else names.exactly(phrase)
-        by_type = [with_value(types[at][0], [types[at][1]]) for at in positions]
+        by_type = _having(_called(self._types, phrase, loosely))
         return by_type + self.folders(phrase, loosely=loosely) + self.tags(phrase, loosely=loosely)
 
+    def collections_by_stem(self, phrase: str) -> list[Condition]:
+        is_named = any(names.by_stem(phrase) for names in (self._types, self._folders, self._tags))
+        return self.collections(phrase, loosely=True) if is_named else []
+
     def folders(self, phrase: str, *, loosely: bool = False) -> list[Condition]:
-        paths = self._entities_called(self._folders, phrase, loosely)
+        paths = self._shown_names(_called(self._folders, phrase, loosely))
         return [naming.in_any_folder(self.tables, paths)] if paths else []
 
     def tags(self, phrase: str, *, loosely: bool = False) -> list[Condition]:
-        tags = self._entities_called(self._tags, phrase, loosely)
+        tags = self._shown_names(_called(self._tags, phrase, loosely))
         return [naming.with_any_tag(self.tables, tags)] if tags else []
 
-    def values(self, phrase: str, *, loosely: bool = False, partly: bool = False) -> list[Condition]:
+    def values(self, phrase: str) -> list[Condition]:
         """A condition for each key that has this value."""
-        values, names = self._values
-        if partly:
-            positions = names.by_part.get(phrase, [])
-        else:
-            positions = names.loosely(phrase, "values") if loosely else names.exactly(phrase)
-        if loosely:  # one kind of note may say "done" where another says "finished"
-            positions = positions + [at for other in lexicon().alike("values", phrase) for at in names.exactly(other)]
-        texts: dict[Column, dict[str, None]] = defaultdict(dict)
-        for column, text in map(values.__getitem__, positions):
-            texts[column][text] = None
-        return [with_value(column, list(found)) for column, found in texts.items()]
+        return _having(self._values.exactly(phrase))
+
+    def values_like(self, phrase: str) -> list[Condition]:
+        """By every synonym, since one kind of note may say "done" where another says "finished"."""
+        return _having(chain(self._values.by_stem(phrase), *self._values.by_synonym(phrase)))
+
+    def values_containing(self, phrase: str) -> list[Condition]:
+        return _having(self._values.by_part(phrase))
 
     def may_name_note(self, phrase: str) -> bool:
         terms, term = self.tables.note_keywords.terms, np.uint64(name_term(phrase))
@@ -119,8 +99,7 @@ class Vocabulary:
 
     def notes_partly_called(self, phrase: str) -> list[int]:
         """Those with these words in their file name, the most linked first."""
-        found = re.finditer(rb"(?<![a-z0-9])" + re.escape(phrase.encode()) + rb"(?![a-z0-9])", self._lowered_paths)
-        places = [match.start() for match, _ in zip(found, range(MOST_NAMESAKES * 20), strict=False)]
+        places = list(islice(_places_of(phrase.encode(), self._lowered_paths), MOST_PATH_MATCHES))
         notes = set((self.tables.note_path.offsets.searchsorted(places, side="right") - 1).tolist())
         named = [note for note in notes if f" {phrase} " in f" {name_key(self.name_of(note))} "]
         shown = [note for note in sorted(named)[:MOST_NAMESAKES] if self.visibility.shows(note)]
@@ -133,60 +112,86 @@ class Vocabulary:
     def name_of(self, note: int) -> str:
         return note_name(self.tables.note_path.text(note))
 
-    def _entities_called(self, names: Names, phrase: str, loosely: bool) -> list[str]:
-        entities = names.loosely(phrase, "collections") if loosely else names.exactly(phrase)
-        shown = filter(self.visibility.shows_entity, dict.fromkeys(entities))
+    def _shown_names(self, entities: list[int]) -> list[str]:
+        shown = filter(self.visibility.shows_entity, set(entities))
         return sorted(map(self.tables.entity_name.text, shown))
 
     @cached_property
     def _collection_words(self) -> set[str]:
-        names = [*self._types[1].by_singular, *self._folders.by_singular, *self._tags.by_singular]
-        names += [other for name in names for other in lexicon().alike("collections", name)]
-        return {name.rpartition(" ")[2] for name in names}
+        """The last word of each collection's name, and of each synonym."""
+        names = [*self._types.by_singular, *self._folders.by_singular, *self._tags.by_singular]
+        synonyms = [other for name in names for other in lexicon().synonyms("collections", name)]
+        return {name.rpartition(" ")[2] for name in names + synonyms}
 
     @cached_property
-    def _tags(self) -> Names:
+    def _tags(self) -> Names[int]:
         return self._entity_names("tag")
 
     @cached_property
-    def _folders(self) -> Names:
+    def _folders(self) -> Names[int]:
         return self._entity_names("folder")
 
-    def _entity_names(self, kind: str) -> Names:
+    def _entity_names(self, kind: str) -> Names[int]:
         names = []
         for entity in np.flatnonzero(self.tables.entity_type == ENTITY_TYPES.index(kind)).tolist():
             path = self.tables.entity_name.text(entity)
             last = name_key(path.rpartition("/")[2])
-            names += [(name, entity) for name in {name_key(path), last, _NUMBERED.sub("", last)}]
-        return Names.of(names)
+            names += [(name, entity) for name in {name_key(path), last, _FOLDER_TRIMMINGS.sub("", last)}]
+        return Names(names, "collections")
 
     @cached_property
-    def _types(self) -> tuple[list[tuple[Column, str]], Names]:
-        return _values_of([column for key in TYPE_KEYS if (column := self.properties.column(key))])
+    def _types(self) -> Names[Value]:
+        columns = [column for key in TYPE_KEYS if (column := self.properties.column(key))]
+        return Names([(value.item, value) for value in _values_of(columns)], "collections")
 
     @cached_property
-    def _values(self) -> tuple[list[tuple[Column, str]], Names]:
-        return _values_of([column for column in self.columns if name_key(column.name) != "title"])
+    def _values(self) -> Names[Value]:
+        columns = [column for column in self.columns if name_key(column.name) != "title"]
+        return Names([(value.item, value) for value in _values_of(columns)], "values")
 
     @cached_property
     def _lowered_paths(self) -> bytes:
         # Paths lie end to end, so the suffix of each is blanked to part it from the next.
-        return (
-            self.tables.note_path.values.tobytes()
-            .lower()
-            .replace(b".md", b"   ")
-            .replace(b"-", b" ")
-            .replace(b"_", b" ")
-        )
+        paths = self.tables.note_path.values.tobytes().lower()
+        return paths.replace(b".md", b"   ").replace(b"-", b" ").replace(b"_", b" ")
 
 
-def _values_of(columns: list[Column]) -> tuple[list[tuple[Column, str]], Names]:
-    values: list[tuple[Column, str]] = []
-    for column in sorted((it for it in columns if it.kind in ("text", "link")), key=lambda it: len(it.distinct)):
+def _called(names: Names[Bearer], phrase: str, loosely: bool) -> list[Bearer]:
+    if not loosely:
+        return names.exactly(phrase)
+    return names.by_stem(phrase) or next(iter(names.by_synonym(phrase)), [])
+
+
+def _having(values: Iterable[Value]) -> list[Condition]:
+    by_column = defaultdict(list)
+    for value in dict.fromkeys(values):
+        by_column[value.column].append(value)
+    return [
+        with_value(column, [value.text for value in found], [value.item for value in found])
+        for column, found in by_column.items()
+    ]
+
+
+def _values_of(columns: list[Column]) -> list[Value]:
+    values: list[Value] = []
+    worded = [column for column in columns if column.kind in ("text", "link")]
+    for column in sorted(worded, key=lambda column: len(column.distinct)):
         if len(values) + len(column.distinct) > MOST_VALUES:
             break
         for position in column.distinct.tolist():
-            text = note_name(column.text(position)) if column.is_link(position) else column.text(position)
+            is_link = column.is_link(position)
+            text = note_name(column.text(position)) if is_link else column.text(position)
             if len(text) <= LONGEST_VALUE_CHARACTERS:
-                values.append((column, text))
-    return values, Names.of([(text, position) for position, (_, text) in enumerate(values)])
+                items = [text] if is_link or "," not in text else [text, *map(str.strip, text.split(","))]
+                values += [Value(column, text, item) for item in items if item]
+    return values
+
+
+def _places_of(word: bytes, text: bytes) -> Iterable[int]:
+    """Where it stands as a whole word."""
+    place = text.find(word)
+    while place >= 0:
+        end = place + len(word)
+        if not text[max(0, place - 1) : place].isalnum() and not text[end : end + 1].isalnum():
+            yield place
+        place = text.find(word, place + 1)

@@ -45,6 +45,10 @@ def lines_of(tables: Tables, passage: int) -> list[tuple[int, str]]:
     return list(zip(numbers, texts, strict=True))
 
 
+def lines_in(tables: Tables, note: int) -> list[tuple[int, str]]:
+    return [line for passage in tables.passages_of(note) for line in lines_of(tables, passage)]
+
+
 def tells_of(line: str, terms: Sequence[int]) -> bool:
     """Whether the line says that it happened: "Ran 5k" does, and "No run today" does not."""
     wanted = set(terms)

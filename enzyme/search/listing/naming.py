@@ -6,6 +6,7 @@ import numpy as np
 
 from enzyme.artifact.tables import Tables
 from enzyme.search.filters import in_folders, linking, tagged
+from enzyme.search.listing.mentions import lines_of, tells_of
 from enzyme.search.listing.scope import Condition, Subject, mask_of
 from enzyme.search.snapshot import Snapshot
 from enzyme.text.terms import name_key, term_ids
@@ -73,6 +74,14 @@ def saying(snapshot: Snapshot, text: str, *, as_phrase: bool = False) -> Conditi
     notes = mask_of(tables, tables.passage_note[passages])
     words = f"mentioning “{text}”"
     return Condition(words, notes, "about", subject=Subject(is_in, np.zeros(len(notes), bool), words))
+
+
+def recording(snapshot: Snapshot, activity: str) -> Condition:
+    """The notes with a line which says that it happened."""
+    tables, terms = snapshot.tables, term_ids(activity)
+    passages = snapshot.ranker.passage_keywords.holding_all(terms).tolist()
+    telling = [it for it in passages if any(tells_of(text, terms) for _, text in lines_of(tables, it))]
+    return Condition(f"that record “{activity}”", mask_of(tables, tables.passage_note[telling]), "about")
 
 
 def unlinked(tables: Tables) -> Condition:

@@ -11,8 +11,12 @@ from enzyme.arrays import Array, distinct, locate, starts_of_runs
 from enzyme.artifact.structure import VALUE_KINDS, label_id
 from enzyme.artifact.tables import Tables
 from enzyme.errors import EnzymeError
+from enzyme.search.listing.units import conversion, is_convertible
 from enzyme.vault.note import ValueKind
 from enzyme.vault.readers.markdown.values import unit_of
+
+UNITS_SAMPLED = 20  # if so many values have no unit to convert, the rest are not read
+TICKS = {"true": 1, "yes": 1, "✅": 1, "false": 0, "no": 0, "❌": 0}
 
 Comparator = Literal["=", "<", "<=", ">", ">="]
 COMPARATORS: dict[Comparator, Callable[[Array, float], Array]] = {
@@ -31,7 +35,8 @@ class Column:
         self._properties, self.rows = properties, rows
         values = properties.tables.note_values.values
         self.notes = properties.note_of[rows]
-        self.labels, self.numbers, self.kinds = (values[field][rows] for field in ("text", "number", "kind"))
+        self.labels, self._as_written, self.kinds = (values[field][rows] for field in ("text", "number", "kind"))
+        self._read_ticks()
         self.kind: ValueKind = VALUE_KINDS[int(np.bincount(self.kinds).argmax()) % len(VALUE_KINDS)]
         self.name = properties.stored(int(rows[0]))[0]
 
@@ -43,8 +48,21 @@ class Column:
 
     @cached_property
     def unit(self) -> str:
-        """As its first number is written: "km", "£" or nothing."""
-        return unit_of(self.text(int(self.is_of("number").argmax()))) if self.kind == "number" else ""
+        """That of its numbers: "km", "£" or nothing. Where hours and minutes are mixed, it is minutes."""
+        written = [unit for unit in self._units.values() if unit]
+        if not written:
+            return unit_of(self.text(int(self.is_of("number").argmax()))) if self.kind == "number" else ""
+        in_minutes = {conversion(unit, "min") for unit in written}
+        return "min" if len(in_minutes) > 1 and None not in in_minutes else written[0]
+
+    @cached_property
+    def numbers(self) -> Array:
+        """In its unit, so that 2h is more than 45m. A date is its ordinal, and a checkbox is 0 or 1."""
+        if not self._units:
+            return self._as_written
+        factors = np.array([conversion(unit, self.unit) or 1 for unit in self._units.values()])
+        which_distinct = self.labels[self.distinct].searchsorted(self.labels)
+        return np.asarray(np.round(self._as_written * factors[which_distinct], 9))
 
     def positions_of(self, note: int) -> range:
         return range(*self.notes.searchsorted((note, note + 1)).tolist())
@@ -66,6 +84,11 @@ class Column:
         """The notes in which it is set. An unticked checkbox is not."""
         return self.notes_where(~(self.is_of("checkbox") & (self.numbers == 0)))
 
+    @cached_property
+    def bearers(self) -> Array:
+        """The notes that have the key at all."""
+        return self.notes_where(np.ones(len(self.rows), bool))
+
     def equal_to(self, texts: Sequence[str]) -> Array:
         return self.notes_where(np.isin(self.labels, np.array([label_id(text) for text in texts], np.uint64)))
 
@@ -80,6 +103,24 @@ class Column:
     def distinct(self) -> Array:
         """The position of the first of each different value."""
         return np.unique(self.labels, return_index=True)[1]
+
+    @cached_property
+    def _units(self) -> dict[int, str]:
+        """The unit of each different value, by its position; or nothing, if there is none to convert."""
+        if self.kind != "number":
+            return {}
+        positions = self.distinct.tolist()
+        if not any(is_convertible(unit_of(self.text(position))) for position in positions[:UNITS_SAMPLED]):
+            return {}
+        return {position: unit_of(self.text(position)) for position in positions}
+
+    def _read_ticks(self) -> None:
+        """A key that only ever says yes or no is a checkbox."""
+        ticks = {label_id(word): state for word, state in TICKS.items()}
+        if int(self.labels[0]) not in ticks or not np.isin(self.labels, np.array(list(ticks), np.uint64)).all():
+            return
+        self._as_written = np.array([ticks[label] for label in self.labels.tolist()], float)
+        self.kinds = np.full_like(self.kinds, VALUE_KINDS.index("checkbox"))
 
 
 class Properties:

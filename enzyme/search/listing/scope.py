@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, timedelta
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from enzyme.arrays import Array
 from enzyme.artifact.tables import CREATED, MODIFIED, Tables
 from enzyme.search.filters import between
 from enzyme.search.listing.properties import Column, Comparator
+from enzyme.search.listing.units import with_unit
 
 SIGNS: dict[Comparator, str] = {"=": "=", "<": "<", "<=": "≤", ">": ">", ">=": "≥"}
 _NEGATIONS = {"with ": "without ", "not ": "", "without ": "with "}
@@ -33,10 +34,13 @@ class Condition:
     subject: Subject | None = None
     is_negated: bool = False
     values: Sequence[str] = ()  # those that the property must have one of
+    is_either: bool = False
 
     def negated(self) -> "Condition":
         start = next((start for start in _NEGATIONS if self.words.startswith(start)), None)
         words = _NEGATIONS[start] + self.words.removeprefix(start) if start else f"not {self.words}"
+        if self.is_either:
+            words = f"not ({self.words})"
         return replace(self, words=words, notes=~self.notes, is_negated=not self.is_negated)
 
     def either(self, other: "Condition") -> "Condition":
@@ -46,7 +50,9 @@ class Condition:
             subject = Subject(
                 lambda line: ours.is_in(line) or theirs.is_in(line), homes, f"{ours.words} or {theirs.words}"
             )
-        return replace(self, words=f"{self.words} or {other.words}", notes=self.notes | other.notes, subject=subject)
+        words, notes = f"{self.words} or {other.words}", self.notes | other.notes
+        values = [*self.values, *other.values]
+        return replace(self, words=words, notes=notes, subject=subject, values=values, is_either=True)
 
 
 def meeting_all(conditions: Sequence[Condition], everything: Array) -> Array:
@@ -73,6 +79,16 @@ def in_period(
     return Condition(f"{'changed' if changed else 'dated'} {period_words(first, last)}", notes, "period")
 
 
+def in_period_of_any_year(column: Column, first: date, last: date) -> Condition:
+    """For a birthday."""
+    days = [first + timedelta(offset) for offset in range((last - first).days + 1)]
+    wanted = {(day.month, day.day) for day in days}
+    positions = np.flatnonzero(column.is_of("date"))
+    dates = map(date.fromordinal, column.numbers[positions].astype(int).tolist())
+    notes = column.notes_where(positions[[(day.month, day.day) in wanted for day in dates]])
+    return Condition(f"with {column.name} {first:%m-%d} to {last:%m-%d} of any year", notes, "period", column)
+
+
 def period_words(first: date, last: date) -> str:
     if first == date.min:
         return f"up to {last}"
@@ -82,14 +98,14 @@ def period_words(first: date, last: date) -> str:
 
 
 def with_number(column: Column, bounds: Sequence[tuple[Comparator, float]]) -> Condition:
-    tests = " and ".join(f"{SIGNS[comparator]} {bound:.10g}" for comparator, bound in bounds)
+    tests = " and ".join(f"{SIGNS[comparator]} {with_unit(bound, column.unit)}" for comparator, bound in bounds)
     return Condition(f"with {column.name} {tests}", column.compared("number", bounds), column.name, column)
 
 
-def with_value(column: Column, texts: Sequence[str]) -> Condition:
-    return Condition(
-        f"with {column.name} = {' or '.join(texts)}", column.equal_to(texts), column.name, column, values=texts
-    )
+def with_value(column: Column, texts: Sequence[str], shown: Sequence[str] = ()) -> Condition:
+    """`shown` stands for the texts in the reading, where only a part of each was asked for."""
+    words = f"with {column.name} = {' or '.join(dict.fromkeys(shown or texts))}"
+    return Condition(words, column.equal_to(texts), column.name, column, values=texts)
 
 
 def with_key(column: Column) -> Condition:

@@ -1,5 +1,6 @@
 """Tasks, chosen by their state, their own dates and what they are about."""
 
+import re
 from collections.abc import Sequence
 from datetime import date
 from typing import Literal, NamedTuple
@@ -12,29 +13,35 @@ from enzyme.artifact.tables import CREATED, Tables
 from enzyme.search.listing.scope import Condition, Subject, period_words
 
 TaskStatus = Literal["open", "done", "cancelled"]
+TaskState = Literal["open", "done", "cancelled", "started", "unstarted"]  # the last two are both open
 TaskDate = Literal["due", "scheduled", "start", "done", "written"]
 
+ANY_STATE: tuple[TaskState, ...] = ("open", "done", "cancelled")
 DONE_MARKS, CANCELLED_MARKS, STARTED_MARKS = "xX", "-", "/"  # any other mark leaves a task open
 _NO_DAY = date.max.toordinal() + 1
+# As the Tasks plugin, Dataview and Logseq write them.
+_HIGH_PRIORITY = re.compile(r"[⏫🔺]|priority:: *high|\[#A\]", re.IGNORECASE)
+_LOW_PRIORITY = re.compile(r"[🔽⏬]|priority:: *low|\[#C\]", re.IGNORECASE)
 
 
 class TaskFilter(NamedTuple):
-    status: Literal["open", "done", "cancelled", "started", "any"] = "open"
+    states: tuple[TaskState, ...] = ("open",)
     which: TaskDate = "due"
     days: tuple[date, date] | None = None
+    is_outside: bool = False  # of those days, or with no date at all
     has_date: bool | None = None
     latest_first: bool = False
     limit: int | None = None
 
     @property
     def words(self) -> str:
-        words = "Tasks" if self.status == "any" else f"{self.status.capitalize()} tasks"
-        verb = "starting" if self.which == "start" else self.which
+        words = "Tasks" if self.states == ANY_STATE else f"{' or '.join(self.states).capitalize()} tasks"
         if self.days:
-            return f"{words} {verb} {period_words(*self.days)}"
-        if self.has_date is not None:
-            return f"{words} with {'a' if self.has_date else 'no'} {self.which} date"
-        return words
+            verb = {"start": "starting", "done": "ticked"}.get(self.which, self.which)
+            words += f" {'not ' if self.is_outside else ''}{verb} {period_words(*self.days)}"
+        elif self.has_date is not None:
+            words += f" with {'a' if self.has_date else 'no'} {self.which} date"
+        return f"{words}, the {'last' if self.latest_first else 'first'} {self.limit}" if self.limit else words
 
 
 class FoundTask(NamedTuple):
@@ -49,6 +56,13 @@ class FoundTask(NamedTuple):
         return "done" if self.mark in DONE_MARKS else "cancelled" if self.mark in CANCELLED_MARKS else "open"
 
 
+def with_priority(tables: Tables, *, is_high: bool) -> Condition:
+    sign, words = (_HIGH_PRIORITY, "of high priority") if is_high else (_LOW_PRIORITY, "of low priority")
+    notes = np.asarray(tables.note_tasks.sizes > 0)
+    subject = Subject(lambda line: bool(sign.search(line)), np.zeros_like(notes), words)
+    return Condition(words, notes, "priority", subject=subject)
+
+
 class Tasks:
     """A task is known by its row among all of the vault's."""
 
@@ -60,9 +74,10 @@ class Tasks:
     def select(self, wanted: TaskFilter, conditions: Sequence[Condition], notes: Array) -> Array:
         """Among these notes' tasks. In order of their date, then those with none, by note and line."""
         days = self._days(wanted.which)
-        is_chosen = notes[self.note_of] & self._has_status(wanted.status)
+        is_chosen = notes[self.note_of] & self._is_in(wanted.states)
         if wanted.days:
-            is_chosen &= (wanted.days[0].toordinal() <= days) & (days <= wanted.days[1].toordinal())
+            is_inside = (wanted.days[0].toordinal() <= days) & (days <= wanted.days[1].toordinal())
+            is_chosen &= ~is_inside if wanted.is_outside else is_inside
         if wanted.has_date is not None:
             is_chosen &= (self._rows[wanted.which] > 0) == wanted.has_date
         for condition in conditions:
@@ -81,15 +96,26 @@ class Tasks:
             for note, position, (line, mark, due) in zip(notes, positions, rows, strict=True)
         ]
 
-    def _has_status(self, status: str) -> Array:
+    def stand_in_each_note_of(self, condition: Condition) -> bool:
+        """Whether each note that meets the condition has a task whose own text does."""
+        notes, subject = np.flatnonzero(condition.notes).tolist(), condition.subject
+        if not subject or not notes or not self._tables.note_tasks.sizes[notes].all():
+            return False
+        return all(any(subject.is_in(task.text) for task in self._tables.structure(note).tasks) for note in notes)
+
+    def _is_in(self, states: Sequence[TaskState]) -> Array:
         def marked(marks: str) -> Array:
             return np.isin(self._rows["mark"], [ord(mark) for mark in marks])
 
-        if status == "any":
-            return np.ones(len(self._rows), bool)
-        if status == "open":
-            return ~marked(DONE_MARKS + CANCELLED_MARKS)
-        return marked({"done": DONE_MARKS, "cancelled": CANCELLED_MARKS, "started": STARTED_MARKS}[status])
+        is_in = np.zeros(len(self._rows), bool)
+        for state in states:
+            if state == "open":
+                is_in |= ~marked(DONE_MARKS + CANCELLED_MARKS)
+            elif state == "unstarted":
+                is_in |= ~marked(DONE_MARKS + CANCELLED_MARKS + STARTED_MARKS)
+            else:
+                is_in |= marked({"done": DONE_MARKS, "cancelled": CANCELLED_MARKS, "started": STARTED_MARKS}[state])
+        return is_in
 
     def _days(self, which: TaskDate) -> Array:
         stated_by_note = self._tables.note_stated_days[self.note_of, CREATED]

@@ -10,18 +10,20 @@ import numpy as np
 from enzyme.artifact.structure import label_id
 from enzyme.errors import EnzymeError
 from enzyme.search.filters import tagged
-from enzyme.search.listing.properties import Column, Comparator, Properties
+from enzyme.search.listing.properties import TICKS, Column, Comparator, Properties
 from enzyme.search.listing.scope import Condition, in_period, with_key, with_number, with_value
+from enzyme.search.listing.units import conversion
 from enzyme.search.when import days_of
 from enzyme.text.terms import name_key
 from enzyme.vault.files import note_name
+from enzyme.vault.readers.markdown.values import typed_values, unit_of
 
 MAX_CHARACTERS = 1000
 _KEYS_SUGGESTED_FROM = 200
 _OPERATOR = re.compile(r"!=|<>|<=|>=|==|[=<>≤≥≠]| contains ")
+_PLAIN_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)")
 _SYNONYMS = {"==": "=", "<>": "!=", "≠": "!=", "≤": "<=", "≥": ">="}
 _COMPARATORS: dict[str, Comparator] = {"=": "=", "<": "<", "<=": "<=", ">": ">", ">=": ">="}
-_TICKS = {"true": 1, "yes": 1, "false": 0, "no": 0}
 _CURE = "Write it like 'rating >= 8', 'status != done', 'author contains ada', 'due' or '!due'."
 
 
@@ -42,7 +44,7 @@ def parse_where(text: str, properties: Properties, today: date) -> Condition:
     equal = _tested(properties, key, "=", value, today)
     unequal = equal.negated()
     if equal.column:  # a note that lacks the property has no value that could differ
-        return replace(unequal, notes=unequal.notes & equal.column.notes_where(np.ones(len(equal.column.rows), bool)))
+        return replace(unequal, notes=unequal.notes & equal.column.bearers)
     return unequal
 
 
@@ -68,11 +70,11 @@ def _tested(properties: Properties, key: str, operator: str, value: str, today: 
         labels = [label_id(note_name(text)) for text in texts if name_key(value) in name_key(text)]
         notes = column.notes_where(np.isin(column.labels, np.array(labels, np.uint64)))
         return Condition(f"with {column.name} containing {value}", notes, column.name, column)
-    if value.lower() in _TICKS and operator == "=" and column.is_of("checkbox").any():
-        notes = column.compared("checkbox", [("=", _TICKS[value.lower()])]) | column.equal_to([value])
+    if value.lower() in TICKS and operator == "=" and column.is_of("checkbox").any():
+        notes = column.compared("checkbox", [("=", TICKS[value.lower()])]) | column.equal_to([value])
         return Condition(f"with {column.name} = {value}", notes, column.name, column)
-    if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)", value) and column.kind != "date" and column.is_of("number").any():
-        return with_number(column, [(_COMPARATORS[operator], float(value))])
+    if column.kind != "date" and column.is_of("number").any() and (number := _number(value, column)) is not None:
+        return with_number(column, [(_COMPARATORS[operator], number)])
     if column.kind == "date" or (operator != "=" and column.is_of("date").any()):
         return in_period(tables, *_days(operator, value, today), column)
     if operator == "=":
@@ -81,6 +83,17 @@ def _tested(properties: Properties, key: str, operator: str, value: str, today: 
     raise EnzymeError(
         f"{key} {operator} {value} compares a {column.kind} property in a way that has no meaning. Use {wanted}."
     )
+
+
+def _number(value: str, column: Column) -> float | None:
+    """A plain one is in the key's own unit. Another unit is converted, as in `length > 1h`."""
+    if _PLAIN_NUMBER.fullmatch(value):
+        return float(value)
+    typed = typed_values(value)
+    factor = conversion(unit_of(value), column.unit)
+    if len(typed) != 1 or typed[0].kind != "number" or factor is None:
+        return None
+    return round(typed[0].number * factor, 9)
 
 
 def _days(operator: str, value: str, today: date) -> tuple[date, date]:

@@ -1,0 +1,83 @@
+"""Which property a question's words point at: by its name, by a synonym, or by nearness under the embedder."""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+from enzyme.questions.reader.language.lexicon import lexicon, stemmed, words_in
+from enzyme.questions.reader.language.sentence import span_at
+from enzyme.questions.reader.parse import Parse
+from enzyme.search.listing.properties import Column
+from enzyme.search.listing.units import known_unit
+from enzyme.text.terms import name_key, words
+
+OWN_WORD, SYNONYM = 3.0, 1.0  # how strongly a word points at a key
+HALF_STRENGTH_DISTANCE = 2  # in words
+NEARBY_WORDS = 3
+MOST_KEYS_EMBEDDED = 20
+SHORTEST_VERB_CHARACTERS = 3
+
+
+def strength(column: Column, word: str) -> float:
+    return _strengths(column.name, column.unit).get(stemmed(word), 0)
+
+
+def is_key_of(column: Column, word_class: str) -> bool:
+    return not words_in(word_class).isdisjoint(name_key(column.name).split())
+
+
+def pointed_at(parse: Parse, columns: Sequence[Column], near: int, by: Iterable[int] | None = None) -> Column | None:
+    """The key that the free words, or those given in `by`, point at. Words nearer to a position count for more."""
+    sentence = parse.sentence
+    positions = [at for at in range(len(sentence.words)) if at not in sentence.taken] if by is None else by
+    weighted = [(stemmed(sentence.word(at)), 1 / (1 + abs(at - near) / HALF_STRENGTH_DISTANCE)) for at in positions]
+
+    def score(column: Column) -> float:
+        strengths = _strengths(column.name, column.unit)
+        return sum(strengths.get(stem, 0) * weight for stem, weight in weighted)
+
+    best = max(columns, key=score, default=None)
+    return best if best and score(best) else None
+
+
+def nearest_in_meaning(parse: Parse, columns: Sequence[Column], near: int) -> Column | None:
+    """The key most like an unknown word beside this position, once the kind of note is known. It takes the word."""
+    sentence = parse.sentence
+    beside = [at for at in sentence.topic("doing") if abs(at - near) <= NEARBY_WORDS]
+    unknown = [at for at in beside if sentence.tokens[at].kind == "word" and not sentence.is_cue(at)]
+    if not unknown or not 0 < len(columns) <= MOST_KEYS_EMBEDDED or not parse.has_kind:
+        return None
+    position = min(unknown, key=lambda at: abs(at - near))
+    nearest = parse.vocabulary.meanings.nearest_key(sentence.word(position), [column.name for column in columns])
+    if nearest is None:
+        return None
+    sentence.take(span_at(position))
+    return columns[nearest]
+
+
+def take_key_words(parse: Parse) -> None:
+    """Once a key is in use, the words that pointed at it are accounted for."""
+    for column in parse.used_columns:
+        parse.sentence.take(at for at, word in enumerate(parse.sentence.words) if strength(column, word))
+
+
+def unit_of_key(column: Column) -> str:
+    """As its values are written, or as its name says, or as is usual for such a key; else nothing."""
+    if column.unit:
+        return known_unit(column.unit) or column.unit
+    name = name_key(column.name).split()
+    stated = [known_unit(word) for word in name]
+    usual = [lexicon().usual_units.get(word, "") for word in name]
+    return next(filter(None, stated + usual), "")
+
+
+@lru_cache(maxsize=1 << 12)
+def _strengths(key: str, unit: str) -> dict[str, float]:
+    """The stems that point at a key, each with its strength."""
+    name = name_key(key)
+    own = [word for word in name.split() if word not in words_in("no_key")] or [name]
+    own += [term for _, terms in words(key) for term in terms]  # the parts of camelCase
+    own += [unit.lower()] if unit else []
+    synonyms = [word for it in (name, *own) for other in lexicon().synonyms("keys", it) for word in other.split()]
+    verbs = [word[:-2] for word in own if word.endswith(("er", "or"))]  # an owner owns
+    synonyms += [verb for verb in verbs if len(verb) >= SHORTEST_VERB_CHARACTERS]
+    return {stemmed(word): SYNONYM for word in synonyms} | {stemmed(word): OWN_WORD for word in own}
