@@ -15,8 +15,8 @@ done
 home="${WINDOWS_HOME:-${XDG_CACHE_HOME:-$HOME/.cache}/enzyme/windows}"
 python="$home/python"
 export WINEPREFIX="$home/prefix" WINEDEBUG=-all
-# Microsoft's C runtime, which Python ships. No .NET or browser, and no debugger to wait for after a crash.
-export WINEDLLOVERRIDES='ucrtbase=n,b;mscoree,mshtml,winedbg.exe='
+# Microsoft's C runtime, which Python ships. No .NET, browser, gamepads, or debugger to wait for after a crash.
+export WINEDLLOVERRIDES='ucrtbase=n,b;mscoree,mshtml,winebus.sys,winedbg.exe='
 
 if [ ! -e "$home/ready" ]; then
     mkdir -p "$home"
@@ -49,8 +49,9 @@ windows_path() { echo "Z:${1//\//\\}"; }
 export WINEPATH="$(windows_path "$python");$(windows_path "$python/Library/bin")"
 export PYTHONPATH="$(windows_path "$PWD")"
 # The models that the tests on this machine have already fetched.
-export HF_HUB_CACHE="$(windows_path "${HF_HUB_CACHE:-${HF_HOME:-${XDG_CACHE_HOME:-$HOME/.cache}/huggingface}/hub}")"
+export HF_HOME="$(windows_path "${HF_HOME:-${XDG_CACHE_HOME:-$HOME/.cache}/huggingface}")"
 unset TMPDIR XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME
+unset PYTHONDONTWRITEBYTECODE  # or each of the tests' processes would compile every module again
 
 # Under Wine, Python cannot start with its output on a file or on no terminal, but it can on a pipe.
 true | wine "$python/python.exe" "$@" 2>&1 | cat

@@ -10,8 +10,10 @@ const DIFF_LINES = { "+": "added", "-": "removed", "@": "gap" };
 export function draw(node, cite) {
   if (typeof node === "string") return node;
   const [tag, attributes, nodes] = node;
-  const children = nodes.map((child) => draw(child, cite));
-  if (tag === "cite") return cite(attributes.number);
+  // A citation stays on the line of the word before it.
+  const isBeforeCitation = (at) => typeof nodes[at] === "string" && Array.isArray(nodes[at + 1]) && nodes[at + 1][0] === "cite";
+  const children = nodes.map((child, at) => (isBeforeCitation(at) ? child.trimEnd() : draw(child, cite)));
+  if (tag === "cite") return html("span", { class: "unbroken" }, "\u00a0", cite(attributes.number));
   if (tag === "diff") return drawDiff(children.join(""));
   if (tag === "a") return link(attributes.href, children);
   if (BLOCKS.has(tag)) return html(tag, tag === "ol" ? { start: attributes.start ?? 1 } : { dir: "auto" }, children);
