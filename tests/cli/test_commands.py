@@ -71,9 +71,8 @@ def test_check_reports_like_a_compiler(vault):
 
 
 def test_stdin_gives_a_line_for_each_line(vault):
-    output = run_enzyme(
-        "catalyze", "--stdin", "--json", "-n", "1", "-p", vault, stdin="\ufeffglaze\r\n\ncompost\n"
-    ).stdout
+    lines = "\ufeffglaze\r\n\ncompost\n".replace(os.linesep, "\n")  # Windows adds the carriage return itself
+    output = run_enzyme("catalyze", "--stdin", "--json", "-n", "1", "-p", vault, stdin=lines).stdout
     firsts = [[result["file_path"] for result in json.loads(line)["results"]] for line in output.splitlines()]
     assert firsts == [["Work/Glaze.md"], [], ["Garden/Compost.md"]]
 

@@ -120,7 +120,8 @@ def test_renamed_touched_and_copied_notes_cost_nothing_even_on_another_machine(m
         for file in elsewhere.rglob("*.md"):
             file.write_bytes(b"\xef\xbb\xbf" + file.read_bytes().replace(b"\n", b"\r\n"))
             os.utime(file, (1e9, 1e9))
-        (elsewhere / "Work/Kiln.md").rename(elsewhere / "Work/KILN.md")
+        # In two steps, for Wine ignores a change of case alone.
+        (elsewhere / "Work/Kiln.md").rename(elsewhere / "Kiln").rename(elsewhere / "Work/KILN.md")
         (elsewhere / "Garden").rename(elsewhere / "Plot")
         shutil.copy(elsewhere / "Plot/Beans.md", elsewhere / "Plot/Beans 1.md")
         second = enzyme.compile(elsewhere, base_url=server.url)

@@ -8,10 +8,11 @@ import time
 
 import pytest
 
+import enzyme
 from enzyme import system
 from enzyme.system.processes import is_running
 from enzyme.system.processor import linux_performance_cores
-from tests.support.systems import needs_posix_permissions
+from tests.support.systems import IS_WINDOWS, IS_WINE, needs_posix_permissions
 from tests.support.vaults import ROOT, write_files
 
 
@@ -137,6 +138,19 @@ def test_the_stamp_is_the_same_from_a_listing_and_changes_with_the_file(tmp_path
     assert system.change_stamp(entry.path, entry.stat()) == before
     assert abs(before[2] / 1e9 - time.time()) < 3600
     assert eventually(lambda: note.write_bytes(b"new") and system.change_stamp(note, note.stat())[2] > before[2])
+
+
+@pytest.mark.skipif(IS_WINE, reason="Wine cannot make junctions")
+def test_a_linked_folder_is_not_followed(tmp_path):
+    outside = write_files(tmp_path / "outside", {"Secret.md": "The code is quetzal."})
+    vault = write_files(tmp_path / "vault", {"a.md": "Beans."})
+    if IS_WINDOWS:
+        subprocess.run(["cmd", "/c", "mklink", "/J", vault / "Linked", outside], check=True)
+    else:
+        (vault / "Linked").symlink_to(outside)
+    assert {entry.name: system.is_link(entry) for entry in os.scandir(vault)} == {"Linked": True, "a.md": False}
+    enzyme.compile(vault, llm=False)
+    assert enzyme.Index.open(vault).note_names() == ["a"]
 
 
 CHILD = """

@@ -61,6 +61,13 @@ def assert_follow_up_evaluates_only_new_tokens(model):
     assert not model.calls_tools  # its template drops them
 
 
+def test_llama_cpp_gets_a_thread_for_each_performance_core(hybrid, monkeypatch):
+    import llama_cpp
+
+    monkeypatch.setattr("enzyme.models.chat.local.weights.performance_cores", lambda: 3)
+    assert llama_cpp.llama_n_threads(hybrid._cache.context.handle) == 3
+
+
 def test_a_model_that_wants_to_end_inside_its_json_closes_it(smollm):
     vocabulary = smollm._vocabulary
     schema = {"type": "object", "properties": {"text": {"type": "string"}}, "required": ["text"]}
