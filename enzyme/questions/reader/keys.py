@@ -76,7 +76,7 @@ def _strengths(key: str, unit: str) -> dict[str, float]:
     name = name_key(key)
     own = [word for word in name.split() if word not in words_in("no_key")] or [name]
     own += [term for _, terms in words(key) for term in terms]  # the parts of camelCase
-    own += [unit.lower()] if unit else []
+    own += [unit.lower()] if unit and not unit.startswith("/") else []
     synonyms = [word for it in (name, *own) for other in lexicon().synonyms("keys", it) for word in other.split()]
     verbs = [word[:-2] for word in own if word.endswith(("er", "or"))]  # an owner owns
     synonyms += [verb for verb in verbs if len(verb) >= SHORTEST_VERB_CHARACTERS]

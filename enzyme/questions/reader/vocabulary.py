@@ -27,6 +27,7 @@ MOST_VALUES = 10_000  # keys with few different values come first; the rest are 
 LONGEST_VALUE_CHARACTERS = 60
 MOST_NAMESAKES, MOST_PATH_MATCHES = 50, 1000
 TYPE_KEYS = ("type", "kind", "note type", "category", "categories", "class", "fileclass", "is a")
+_SYMBOLS_AROUND = re.compile(r"^\W+| \W*$")  # as in "🟢 Done"
 _FOLDER_TRIMMINGS = re.compile(r"^\d+ |^my | (?:notes|log|logs|list|tracker)$")  # "03 Book notes" holds books
 
 
@@ -182,8 +183,9 @@ def _values_of(columns: list[Column]) -> list[Value]:
             is_link = column.is_link(position)
             text = note_name(column.text(position)) if is_link else column.text(position)
             if len(text) <= LONGEST_VALUE_CHARACTERS:
-                items = [text] if is_link or "," not in text else [text, *map(str.strip, text.split(","))]
-                values += [Value(column, text, item) for item in items if item]
+                items = [text] if is_link else [text, *text.split(",")]
+                plain = dict.fromkeys(_SYMBOLS_AROUND.sub("", item) for item in items)
+                values += [Value(column, text, item) for item in plain if item]
     return values
 
 

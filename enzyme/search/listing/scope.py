@@ -109,4 +109,5 @@ def with_value(column: Column, texts: Sequence[str], shown: Sequence[str] = ()) 
 
 
 def with_key(column: Column) -> Condition:
-    return Condition(f"with {column.name}", column.holders, column.name, column)
+    words = f"with {column.name} ticked" if column.kind == "checkbox" else f"with {column.name}"
+    return Condition(words, column.holders, column.name, column)

@@ -14,7 +14,7 @@ from enzyme.search.listing.scope import Condition, Subject, period_words
 
 TaskStatus = Literal["open", "done", "cancelled"]
 TaskState = Literal["open", "done", "cancelled", "started", "unstarted"]  # the last two are both open
-TaskDate = Literal["due", "scheduled", "start", "done", "written"]
+TaskDate = Literal["due", "scheduled", "start", "done", "written", "planned"]
 
 ANY_STATE: tuple[TaskState, ...] = ("open", "done", "cancelled")
 DONE_MARKS, CANCELLED_MARKS, STARTED_MARKS = "xX", "-", "/"  # any other mark leaves a task open
@@ -37,7 +37,9 @@ class TaskFilter(NamedTuple):
     def words(self) -> str:
         words = "Tasks" if self.states == ANY_STATE else f"{' or '.join(self.states).capitalize()} tasks"
         if self.days:
-            verb = {"start": "starting", "done": "ticked"}.get(self.which, self.which)
+            verb = {"start": "starting", "done": "ticked", "planned": "due, scheduled or noted"}.get(
+                self.which, self.which
+            )
             words += f" {'not ' if self.is_outside else ''}{verb} {period_words(*self.days)}"
         elif self.has_date is not None:
             words += f" with {'a' if self.has_date else 'no'} {self.which} date"
@@ -123,6 +125,9 @@ class Tasks:
             days = self._tables.note_days[self.note_of, CREATED]
         elif which == "done":  # a box ticked with no date, in a daily note, was most likely ticked that day
             days = np.where(self._rows["done"], self._rows["done"], stated_by_note)
+        elif which == "planned":  # an undated task in today's note is one of today's
+            days = np.where(self._rows["due"], self._rows["due"], self._rows["scheduled"])
+            days = np.where(days, days, stated_by_note)
         else:
             days = self._rows[which]
         return np.where(days, days, _NO_DAY).astype(np.int64)

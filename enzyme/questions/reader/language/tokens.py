@@ -25,6 +25,7 @@ _RESPELLED = {
     "whats": "what's",
     "whos": "who's",
     "whens": "when's",
+    "wich": "which",
     "ive": "i've",
     "im": "i'm",
     "!=": "not",

@@ -19,6 +19,7 @@ _YEAR = re.compile(r"\b(?:19|20)\d\d\b")
 _MOST_RECENT = re.compile(r"most recent(?:ly)?")  # an order, and no period
 _STATES_ITS_YEAR = re.compile(r"\d{4}|last|past|ago|this")
 _LAST_SO_MANY = re.compile(r"(?:past|last) (?:\w+ (?:days|weeks)|week)\b")
+_SINCE_THE_START = re.compile(r"\b(?:since|from) the (?:start|beginning) of$")
 _UP_TO = re.compile(r"\b(?:by|on or before|no later than|up to)(?: the)?(?: end of)?(?: the)?$")
 
 
@@ -153,6 +154,8 @@ def _with_deadline(sentence: Sentence, days: Days) -> Days:
     start, stop = days.span.start, days.span.stop
     if lead := _UP_TO.search(sentence.phrase(range(start))):
         return Days(range(start - len(lead[0].split()), stop), date.min, days.last)
+    if lead := _SINCE_THE_START.search(sentence.phrase(range(start))):
+        return Days(range(start - len(lead[0].split()), stop), days.first, date.max)
     if sentence.word(lead_in := sentence.before_articles(start)) in ("over", "within"):
         return days._replace(span=range(lead_in, stop))
     if sentence.word(start - 1) == "before" and days.first > date.min:

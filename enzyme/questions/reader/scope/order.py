@@ -6,6 +6,7 @@ from enzyme.questions.reader.parse import Parse
 from enzyme.questions.reader.scope.periods import date_column, year_column
 from enzyme.search.listing.order import Order
 from enzyme.search.listing.properties import Column
+from enzyme.search.listing.units import conversion
 
 ORDERS = ("latest", "earliest", "highest", "lowest")
 LONGEST_KEY_WORDS = 3
@@ -81,13 +82,14 @@ def _superlative(parse: Parse) -> Order | None:
     role = sentence.role_of(cue, *ORDERS)
     is_by_number = role in ("highest", "lowest")
     column = _number_ranked(parse, cue) if is_by_number else _date_ranked(parse, cue)
-    if is_by_number and not column:
+    if is_by_number and (not column or keys.is_key_of(column, "rank_key")):  # is priority 1 high, or low?
         return None
     # "Longest first" and "oldest to newest" sort them all. Any other superlative is left unexplained.
     ending = [span for span in cues if sentence.phrase(span) == "first" or sentence.word(span.start - 1) == "to"]
     is_sorting = any(span.start > cue.start for span in ending)
-    limit = take_limit(parse, cue)
-    sentence.take(cue, *ending)
+    repeats = [span for span in cues if sentence.phrase(span) in ("top", sentence.phrase(cue))]
+    limit = next(filter(None, (take_limit(parse, span) for span in repeats)), None)  # "best books, top 3"
+    sentence.take(*repeats, *ending)
     if limit is None and not parse.is_plural and not is_sorting:
         limit = 1
     if not column and sentence.take_cues("changed"):
@@ -110,6 +112,9 @@ def _is_part_of_bound(parse: Parse, cue: range) -> bool:
 def _number_ranked(parse: Parse, cue: range) -> Column | None:
     """The word after the cue decides, as in "highest rated"; then the cue, as in "longest"; then any other word."""
     sentence, columns = parse.sentence, parse.columns("number")
+    has_distance = any(conversion(keys.unit_of_key(column), "km") for column in columns)
+    if has_distance and sentence.phrase(cue) in ("fastest", "quickest", "slowest"):
+        return None  # the fastest run is not the briefest
     following = [cue.stop] if cue.stop not in sentence.taken else []
     noun = parse.head if parse.head and sentence.is_a(cue.start, "sizing") else ()  # "the biggest expense"
     for words in (following, cue, None, noun):

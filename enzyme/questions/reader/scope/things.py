@@ -117,7 +117,8 @@ def _states(parse: Parse, phrase: str) -> Iterator[Condition]:
     boxes = parse.columns("checkbox")
     yield from map(with_key, _keys_for(parse, phrase, keys.OWN_WORD, boxes))
     yield from parse.vocabulary.values_like(phrase)
-    yield from map(with_key, _keys_for(parse, phrase, keys.SYNONYM, boxes))
+    if parse.has_kind and not any(keys.strength(column, phrase) for column in parse.used_columns):
+        yield from map(with_key, _keys_for(parse, phrase, keys.SYNONYM, boxes))
 
 
 def _keys_named(parse: Parse, span: range) -> Iterator[Condition]:

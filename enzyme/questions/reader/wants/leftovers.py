@@ -41,13 +41,20 @@ def _read_activity(parse: Parse) -> None:
 
 def _take_frame(parse: Parse, *, is_count: bool, is_measure: bool) -> None:
     sentence = parse.sentence
-    sentence.take_frame("list", "note", "mentions", "written", "narrowing", "pointer")
+    # "Find" asks for the list in "find my books", but not in "what did Ada find?".
+    sentence.take(*[it for it in sentence.cues("list") if not _has_subject(parse, it.start)])
+    sentence.take_frame("note", "mentions", "written", "narrowing", "pointer")
     if any(condition.slot == "about" for _, condition in parse.found):
         sentence.take_frame("links_to", "links_from")
     if is_count:
         sentence.take_frame("sum")
     if is_measure and not sentence.cue("per_day"):
         sentence.take_frame("occasion")
+
+
+def _has_subject(parse: Parse, position: int) -> bool:
+    sentence = parse.sentence
+    return sentence.is_a(position, "asking_verb") and any(word in ("did", "does") for word in sentence.words[:position])
 
 
 def _is_harmless(parse: Parse, position: int) -> bool:

@@ -107,7 +107,8 @@ def _is_a_list(parse: Parse, reading: Reading) -> bool:
         return all(condition.slot != "about" for condition in reading.conditions)
     asks_for_a_value = sentence.word(0) == "what" and sentence.is_a(2, "article") and not parse.head
     tests = [it for it in reading.conditions if it.column and it.words and it.slot != "kind"]
-    return bool(tests) and not asks_for_a_value
+    asks_about = not parse.head and "about" in sentence.words
+    return bool(tests) and not asks_for_a_value and not asks_about
 
 
 def _names_tasks(parse: Parse, reading: Reading) -> bool:

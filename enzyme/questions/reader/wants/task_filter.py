@@ -89,6 +89,10 @@ def _with_days(parse: Parse, wanted: TaskFilter, overdue: range | None) -> TaskF
         return None
     if days:
         sentence.take(days.span)
+        says_due = overdue or wanted.days or sentence.has_a("due_key") or "deadlines" in sentence.words
+        is_open_ended = days.first == date.min or days.last == date.max
+        if which == "due" and not says_due and not is_open_ended:
+            which = "planned"
         first = days.first
         if overdue and sentence.word(overdue.stop) in ("or", "and"):  # "overdue or due today"
             sentence.take([overdue.stop])

@@ -55,6 +55,9 @@ def may_ask_for_tasks(sentence: Sentence) -> bool:
         return False
     if sentence.has_a("anything") and sentence.has_role("open", "done"):  # "unfinished things"
         return True
+    state = sentence.first_cue("open", "done")
+    if state and sentence.word(0) == "what" and all(sentence.is_a(at, "passive") for at in range(1, state.start)):
+        return True  # "what has been completed?"
     return sentence.has_role("task", "to_do", "owed", "waiting", "overdue") or sentence.has_a("due_key")
 
 
@@ -105,11 +108,18 @@ def _for_note(parse: Parse, named: Named) -> Condition:
     return notes.about(parse, named)
 
 
+def _is_said_of_tasks(parse: Parse, position: int) -> bool:
+    """The "work" of "what should I work on?", but not that of "work tasks" or "tasks for work"."""
+    sentence = parse.sentence
+    is_a_topic = sentence.is_cue(position + 1, "task") or sentence.word(position - 1) in ("for", "at", "about")
+    return sentence.is_a(position, "of_tasks") and not is_a_topic
+
+
 def _account_for_the_rest(parse: Parse) -> bool:
     """A few words that the vault has no name for are looked for in the tasks' text."""
     sentence = parse.sentence
     sentence.take_frame(*_FRAME, "tagged")
-    unknown = unknown_words(parse, "of_tasks")
+    unknown = [at for at in unknown_words(parse) if not _is_said_of_tasks(parse, at)]
     if len(unknown) > MOST_UNKNOWN_WORDS or any(sentence.is_a(at, "vague") for at in unknown):
         return False
     if unknown:
