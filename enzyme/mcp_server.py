@@ -87,6 +87,9 @@ def make_server(index: Index) -> MCPServer:
         """The evidence for a question in plain words: a fact, list, count, sum, tasks, summary or timeline."""
         with latest() as current:
             found = current.gather(question, budget=budget, earlier=earlier, **_scope(tag, link, folder, since, until))
+        if found.total and len(found.results) < found.total:
+            more = f"`results` has the first {len(found.results):,}; raise `budget`, or call `list` or `tasks`."
+            found = replace(found, answer=f"{found.answer} {more}")
         return replace(found, table=None)  # `results` has the same rows, within the budget
 
     @tool

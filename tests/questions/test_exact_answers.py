@@ -95,6 +95,26 @@ def test_tasks(ask, question, expected):
     assert (evidence.want, places(evidence)) == ("tasks", expected)
 
 
+def test_todays_tasks_include_the_undated_ones_in_todays_note(compiled, ask):
+    notes = {"2026-03-11.md": "- [ ] Water plants\n## Work\n- [ ] Slides 📅 2026-03-20", "2026-03-10.md": "- [ ] Milk"}
+    index = enzyme.Index.open(compiled(notes))
+    assert places(ask("what are today's tasks", of=index)) == [("2026-03-11.md", 1)]
+    assert ask("what is due today", of=index).total == 0
+    assert places(ask("work tasks", of=index)) == [("2026-03-11.md", 3)]
+
+
+def test_values_and_keys_as_people_write_them(compiled, ask):
+    notes = {
+        "TV/Dune.md": "status:: 🟢 Done\nfavorite:: yes\ngenre:: drama, fantasy\npaid:: true",
+        "TV/Andor.md": "status:: 🟡 Watching\nfavorite:: no\ngenre:: drama",
+        "2026-03-01.md": "- Taxi [spent:: 20]\n- Tea [spent:: 2]",
+    }
+    index = enzyme.Index.open(compiled(notes))
+    for question in ("shows I have finished", "my favourite shows", "fantasy shows"):
+        assert names(ask(question, of=index)) == ["Dune"], question
+    assert ask("how much did I spend on taxis", of=index).value == 20  # and `paid` has no part in it
+
+
 def test_a_task_shows_its_parents(ask):
     assert "Scaffolding › Book the tower" in ask("What is due this week?").results[0].content
 
