@@ -1,24 +1,22 @@
 """Which property a question's words point at: by its name, by a synonym, or by nearness under the embedder."""
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 
+from enzyme.questions.reader.language.key_words import key_words
 from enzyme.questions.reader.language.lexicon import lexicon, stemmed, words_in
 from enzyme.questions.reader.language.sentence import span_at
 from enzyme.questions.reader.parse import Parse
 from enzyme.search.listing.properties import Column
 from enzyme.search.listing.units import known_unit
-from enzyme.text.terms import name_key, words
+from enzyme.text.terms import name_key
 
-OWN_WORD, SYNONYM = 3.0, 1.0  # how strongly a word points at a key
 HALF_STRENGTH_DISTANCE = 2  # in words
 NEARBY_WORDS = 3
 MOST_KEYS_EMBEDDED = 20
-SHORTEST_VERB_CHARACTERS = 3
 
 
 def strength(column: Column, word: str) -> float:
-    return _strengths(column.name, column.unit).get(stemmed(word), 0)
+    return key_words(column.name, column.unit).get(stemmed(word), 0)
 
 
 def is_key_of(column: Column, word_class: str) -> bool:
@@ -32,7 +30,7 @@ def pointed_at(parse: Parse, columns: Sequence[Column], near: int, by: Iterable[
     weighted = [(stemmed(sentence.word(at)), 1 / (1 + abs(at - near) / HALF_STRENGTH_DISTANCE)) for at in positions]
 
     def score(column: Column) -> float:
-        strengths = _strengths(column.name, column.unit)
+        strengths = key_words(column.name, column.unit)
         return sum(strengths.get(stem, 0) * weight for stem, weight in weighted)
 
     best = max(columns, key=score, default=None)
@@ -68,16 +66,3 @@ def unit_of_key(column: Column) -> str:
     stated = [known_unit(word) for word in name]
     usual = [lexicon().usual_units.get(word, "") for word in name]
     return next(filter(None, stated + usual), "")
-
-
-@lru_cache(maxsize=1 << 12)
-def _strengths(key: str, unit: str) -> dict[str, float]:
-    """The stems that point at a key, each with its strength."""
-    name = name_key(key)
-    own = [word for word in name.split() if word not in words_in("no_key")] or [name]
-    own += [term for _, terms in words(key) for term in terms]  # the parts of camelCase
-    own += [unit.lower()] if unit and not unit.startswith("/") else []
-    synonyms = [word for it in (name, *own) for other in lexicon().synonyms("keys", it) for word in other.split()]
-    verbs = [word[:-2] for word in own if word.endswith(("er", "or"))]  # an owner owns
-    synonyms += [verb for verb in verbs if len(verb) >= SHORTEST_VERB_CHARACTERS]
-    return {stemmed(word): SYNONYM for word in synonyms} | {stemmed(word): OWN_WORD for word in own}

@@ -31,16 +31,14 @@ class Parse:
         self.has_comparison = False
         self.used_columns: list[Column] = []
         # The notes of the kind in question, such as books. Keys and values are looked up among these.
-        self.kinds: Array = meeting_all([it for it in given if it.slot == "kind"], vocabulary.everything)
+        self.kinds: Array = vocabulary.everything
+        self.has_kind = False  # whether they are fewer than all
+        self._columns: dict[tuple[ValueKind, ...], list[Column]] = {}
+        self.narrow_kinds(*(condition for condition in given if condition.slot == "kind"))
         sentence.start_over()
 
     def anew(self) -> "Parse":
         return Parse(self.sentence, self.vocabulary, self.today, self.given)
-
-    @property
-    def has_kind(self) -> bool:
-        """Whether the question is about some kind of note, rather than all of them."""
-        return not np.array_equal(self.kinds, self.vocabulary.everything)
 
     def add(self, span: range, condition: Condition, *also_taken: range | None) -> None:
         self.sentence.take(span, *also_taken)
@@ -53,9 +51,16 @@ class Parse:
         self.sentence.take(span)
         if kind:
             self.add(span, kind)
-            self.kinds = self.kinds & kind.notes
+            self.narrow_kinds(kind)
+
+    def narrow_kinds(self, *conditions: Condition) -> None:
+        self.kinds = meeting_all(conditions, self.kinds)
+        self.has_kind = not np.array_equal(self.kinds, self.vocabulary.everything)
+        self._columns.clear()
 
     def columns(self, *kinds: ValueKind) -> list[Column]:
         """The keys that the kind of note in question has."""
-        typed = (column for column in self.vocabulary.columns if not kinds or column.kind in kinds)
-        return [column for column in typed if self.kinds[column.notes].any()]
+        if kinds not in self._columns:
+            typed = [column for column in self.vocabulary.columns if not kinds or column.kind in kinds]
+            self._columns[kinds] = [it for it in typed if self.kinds[it.notes].any()] if self.has_kind else typed
+        return self._columns[kinds]

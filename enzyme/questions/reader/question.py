@@ -21,6 +21,7 @@ from enzyme.search.when import may_name_period
 LONGEST_THREAD = 6
 LONGEST_READ_WORDS = 60  # anything longer is pasted text, and is searched for as it is
 MOST_WORDS_IN_BARE_LIST = 4  # that is, in one that names no kind of note
+LONGEST_VALUE_WORDS = 3
 MOST_WORDS_BESIDE_PERIOD = 4
 _MEASURING = ("count", "sum", "amount", "average")
 _LISTING = ("links_to", "links_from", "orphan", "note", "tagged", "folder")
@@ -77,7 +78,8 @@ class Reader:
             yield read_summary
         if self._may_list(sentence):
             yield read_list
-        if sentence.has_role("last_time", "first_time", "occasion", "count") or sentence.word(0) == "when":
+        asks_when = sentence.word(0) == "when" and sentence.has_a("speaker")
+        if asks_when or sentence.has_role("last_time", "first_time", "occasion", "count"):
             yield read_occasions
         if not sentence.has_role("summary") and _may_sum_up(sentence):
             yield read_summary
@@ -94,10 +96,16 @@ class Reader:
         may_pick_some = sentence.has_role(*ORDERS) or sentence.is_a(0, "opens_list") or sentence.cue_after(0, "list")
         if any(map(is_plural, nouns)) or (nouns and may_pick_some):
             return True
-        words = [sentence.word(at) for at in sentence.topic("doing") if not sentence.is_cue(at)]
-        if len(words) > MOST_WORDS_IN_BARE_LIST or not vocabulary.columns:
+        is_brief = sum(not sentence.is_cue(at) for at in sentence.topic("doing")) <= MOST_WORDS_IN_BARE_LIST
+        return is_brief and not sentence.is_a(0, "auxiliary") and self._may_name_property(sentence)
+
+    def _may_name_property(self, sentence: Sentence) -> bool:
+        vocabulary = self._vocabulary
+        if not vocabulary.columns:
             return False
-        return bool(may_pick_some) or not sentence.is_a(0, "auxiliary")
+        if any(vocabulary.may_name_key(sentence.word(at)) for at in sentence.topic()):
+            return True
+        return vocabulary.may_name_value([sentence.phrase(span) for span in sentence.spans(LONGEST_VALUE_WORDS)])
 
 
 def _may_sum_up(sentence: Sentence) -> bool:

@@ -11,7 +11,8 @@ import numpy as np
 
 from enzyme.arrays import Array
 from enzyme.artifact.tables import ENTITY_TYPES
-from enzyme.questions.reader.language.lexicon import lexicon, singular
+from enzyme.questions.reader.language.key_words import key_words
+from enzyme.questions.reader.language.lexicon import lexicon, singular, stemmed
 from enzyme.questions.reader.meanings import Meanings
 from enzyme.questions.reader.names import Bearer, Names
 from enzyme.search.listing import naming
@@ -64,6 +65,14 @@ class Vocabulary:
     def names_collection(self, word: str) -> bool:
         """A quick test, which lets most questions of fact skip all other reading."""
         return singular(word) in self._collection_words
+
+    def may_name_key(self, word: str) -> bool:
+        return stemmed(word) in self._key_stems
+
+    def may_name_value(self, phrases: list[str]) -> bool:
+        """By their hashes, so that no value has to be read."""
+        synonyms = [other for phrase in phrases for other in lexicon().synonyms("values", phrase)]
+        return self.properties.has_value(*phrases, *map(singular, phrases), *synonyms)
 
     def collections(self, phrase: str, *, loosely: bool = False) -> list[Condition]:
         """The kinds of note called so: by a property such as `type`, by a folder, and by a tag."""
@@ -123,6 +132,10 @@ class Vocabulary:
         names = [*self._types.by_singular, *self._folders.by_singular, *self._tags.by_singular]
         synonyms = [other for name in names for other in lexicon().synonyms("collections", name)]
         return {name.rpartition(" ")[2] for name in names + synonyms}
+
+    @cached_property
+    def _key_stems(self) -> set[str]:
+        return {stem for column in self.columns for stem in key_words(column.name)}
 
     @cached_property
     def _tags(self) -> Names[int]:

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal
 
 import numpy as np
@@ -134,14 +134,16 @@ class Properties:
         order = keys.argsort(kind="stable")
         starts = np.flatnonzero(starts_of_runs(keys[order]))
         self._rows_by_key = dict(zip(keys[order[starts]].tolist(), np.split(rows[order], starts[1:]), strict=False))
+        self._structure = lru_cache(maxsize=1)(tables.structure)  # a row reads several values of one note
         self._columns: dict[int, Column] = {}
 
     def column(self, name: str) -> Column | None:
         key = label_id(name)
         return self._column(key) if key in self._rows_by_key else None
 
-    def has_value(self, text: str) -> bool:
-        return bool(locate(self._labels, np.array([label_id(text)], np.uint64))[1][0])
+    def has_value(self, *texts: str) -> bool:
+        """Any of them, under any key."""
+        return bool(locate(self._labels, np.array([label_id(text) for text in texts], np.uint64))[1].any())
 
     def commonest(self, count: int) -> list[Column]:
         keys = sorted(self._rows_by_key, key=lambda key: -len(self._rows_by_key[key]))
@@ -151,7 +153,7 @@ class Properties:
         """A value's key and text as they were written, and its line."""
         note = int(self.note_of[row])
         position = row - int(self.tables.note_values.offsets[note])
-        for entry in self.tables.structure(note).properties:
+        for entry in self._structure(note).properties:
             if position < len(entry.texts):
                 break
             position -= len(entry.texts)

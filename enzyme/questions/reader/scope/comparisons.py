@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from enzyme.questions.reader import keys
+from enzyme.questions.reader.language.key_words import OWN_WORD
 from enzyme.questions.reader.language.sentence import Sentence
 from enzyme.questions.reader.parse import Parse
 from enzyme.questions.reader.scope.amounts import Amount, amount_at
@@ -106,4 +107,4 @@ def _names_another_key(parse: Parse, columns: list[Column]) -> bool:
     """In "films over 100 pages", the films have no such key, and no other will do."""
     others = [it for it in parse.vocabulary.columns if it.kind == "number" and it not in columns]
     words = [parse.sentence.word(at) for at in parse.sentence.topic("doing")]
-    return any(keys.strength(column, word) == keys.OWN_WORD for column in others for word in words)
+    return any(keys.strength(column, word) == OWN_WORD for column in others for word in words)

@@ -1,6 +1,7 @@
 """The steps that read a list's conditions, in the order in which they may claim words."""
 
 from enzyme.questions.reader import keys
+from enzyme.questions.reader.language.key_words import OWN_WORD
 from enzyme.questions.reader.parse import Parse
 from enzyme.questions.reader.scope import comparisons, things
 from enzyme.questions.reader.scope.order import read_order
@@ -38,7 +39,5 @@ def is_mere_verb(parse: Parse, position: int) -> bool:
     if sentence.is_a(position, "vague", "needing") or sentence.is_cue(position):
         return False
     is_verb = sentence.is_a(position - 1, "speaker") or sentence.word(position).endswith("ing")
-    names_key = any(
-        keys.strength(column, word) == keys.OWN_WORD for column in parse.used_columns for word in sentence.words
-    )
+    names_key = any(keys.strength(column, word) == OWN_WORD for column in parse.used_columns for word in sentence.words)
     return is_verb and names_key

@@ -6,6 +6,7 @@ import numpy as np
 
 from enzyme.artifact.tables import CREATED
 from enzyme.questions.reader import keys
+from enzyme.questions.reader.language.key_words import OWN_WORD
 from enzyme.questions.reader.parse import Parse
 from enzyme.questions.reader.scope.days import Days, find_days, find_days_ahead
 from enzyme.search.listing.properties import Column
@@ -48,7 +49,7 @@ def date_column(parse: Parse, near: int) -> Column | None:
     if column := keys.pointed_at(parse, columns, near):
         # In "when did I last see Ada", the verb must not pick out the day on which a film was seen.
         is_about_someone = not parse.has_kind and sentence.has_role(*_OCCASION_ROLES)
-        if not is_about_someone or any(keys.strength(column, word) == keys.OWN_WORD for word in sentence.words):
+        if not is_about_someone or any(keys.strength(column, word) == OWN_WORD for word in sentence.words):
             return column
     if earlier := next((it for it in parse.given if it.slot == "period" and it.column), None):
         return earlier.column

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import reduce
 
 from enzyme.questions.reader import keys
+from enzyme.questions.reader.language.key_words import OWN_WORD, SYNONYM
 from enzyme.questions.reader.language.lexicon import words_in
 from enzyme.questions.reader.parse import Parse
 from enzyme.questions.reader.scope import notes
@@ -107,7 +108,7 @@ def _loose_meanings(parse: Parse, span: range) -> Iterator[Condition]:
         elif phrase in words_in("doing") and not parse.has_kind:  # "run" may mean Runs/, but "call" is no meeting
             yield from vocabulary.collections_by_stem(phrase)
         if phrase in words_in("finishing") and parse.has_kind:
-            yield from map(with_key, _keys_for(parse, phrase, keys.SYNONYM, parse.columns("date")))
+            yield from map(with_key, _keys_for(parse, phrase, SYNONYM, parse.columns("date")))
     if note is not None:
         yield _related_to(parse, Named(span, note))
 
@@ -115,16 +116,16 @@ def _loose_meanings(parse: Parse, span: range) -> Iterator[Condition]:
 def _states(parse: Parse, phrase: str) -> Iterator[Condition]:
     """A "finished" book has that box ticked, or a status like it, or a box like it ticked."""
     boxes = parse.columns("checkbox")
-    yield from map(with_key, _keys_for(parse, phrase, keys.OWN_WORD, boxes))
+    yield from map(with_key, _keys_for(parse, phrase, OWN_WORD, boxes))
     yield from parse.vocabulary.values_like(phrase)
     if parse.has_kind and not any(keys.strength(column, phrase) for column in parse.used_columns):
-        yield from map(with_key, _keys_for(parse, phrase, keys.SYNONYM, boxes))
+        yield from map(with_key, _keys_for(parse, phrase, SYNONYM, boxes))
 
 
 def _keys_named(parse: Parse, span: range) -> Iterator[Condition]:
     """Films that are "rated", or "have a rating". In "per genre" or "which author", the key is no test."""
     sentence = parse.sentence
-    for column in _keys_for(parse, sentence.phrase(span), keys.OWN_WORD, parse.columns()):
+    for column in _keys_for(parse, sentence.phrase(span), OWN_WORD, parse.columns()):
         if sentence.is_a(span.start - 1, "showing") and parse.is_plural and parse.head and parse.head[0] < span[0]:
             yield Condition("", parse.vocabulary.everything, column.name, column)
         elif sentence.is_a(sentence.before_articles(span.start), "having") or sentence.word(span[-1]).endswith("ed"):
@@ -137,14 +138,16 @@ def _opposites(parse: Parse, phrase: str) -> Iterator[Condition]:
     if not prefix or " " in phrase or phrase == prefix or parse.vocabulary.values(phrase):
         return
     base = phrase.removeprefix(prefix)
-    named = _keys_for(parse, base, keys.OWN_WORD, parse.columns()) if prefix == "un" else []
-    dates = _keys_for(parse, base, keys.SYNONYM, parse.columns("date"))
+    named = _keys_for(parse, base, OWN_WORD, parse.columns()) if prefix == "un" else []
+    dates = _keys_for(parse, base, SYNONYM, parse.columns("date"))
     for meaning in _in_scope(parse, [*_states(parse, base), *map(with_key, named + dates)])[:1]:
         yield opposite(parse, meaning)
 
 
 def _keys_for(parse: Parse, phrase: str, least: float, columns: list[Column]) -> list[Column]:
     """The unused keys that every word of the phrase points at, at least so strongly."""
+    if not all(map(parse.vocabulary.may_name_key, phrase.split())):
+        return []
     unused = (column for column in columns if column not in parse.used_columns)
     return [column for column in unused if all(keys.strength(column, word) >= least for word in phrase.split())]
 

@@ -27,10 +27,12 @@ def read_list(parse: Parse, previous: Reading | None = None) -> Reading | None:
     counting = None if measure else counting_cue(parse) or _totals_its_head(parse)
     if not (measure or counting or previous or _asks_for_notes(parse)):
         return None
+    if counting and not previous and _counts_something_else(parse, counting):
+        return None
     sentence.take(counting)
     order = read_conditions(parse)
     _read_unknown_head(parse)
-    if counting and not previous and not _counts_its_head(parse, counting):
+    if counting and not (previous or parse.head or _counts_a_condition(parse, counting)):
         return None
     if previous and not (measure or counting or sentence.cue("list")):
         measure = previous.measure
@@ -78,12 +80,20 @@ def _totals_its_head(parse: Parse) -> range | None:
     return parse.sentence.cue("sum") if parse.is_plural else None
 
 
-def _counts_its_head(parse: Parse, cue: range) -> bool:
+def _counts_something_else(parse: Parse, cue: range) -> bool:
     """ "How many children does my friend have" does not count the notes on friends."""
     sentence = parse.sentence
-    if not parse.head:
-        return any(span.start == cue.stop or sentence.tokens[span.start].is_marked for span, _ in parse.found)
-    return not any(sentence.is_a(at, "auxiliary") for at in range(cue.stop, parse.head.start))
+    if parse.head:
+        return any(sentence.is_a(at, "auxiliary") for at in range(cue.stop, parse.head.start))
+    if parse.found or sentence.has_marks:
+        return False
+    names = [span for span in sentence.spans(kinds.LONGEST_COLLECTION_WORDS) if span.start == cue.stop]
+    return not parse.vocabulary.may_name_value([sentence.phrase(span) for span in names])
+
+
+def _counts_a_condition(parse: Parse, cue: range) -> bool:
+    """As in "how many #ideas" or "how many sci-fi"."""
+    return any(span.start == cue.stop or parse.sentence.tokens[span.start].is_marked for span, _ in parse.found)
 
 
 def _read_unknown_head(parse: Parse) -> None:

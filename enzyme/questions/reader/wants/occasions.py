@@ -8,7 +8,7 @@ from enzyme.questions.reader.scope.periods import date_column
 from enzyme.questions.reader.wants.lists import keeps_counting
 from enzyme.questions.reading import Occasions, Reading
 from enzyme.search.listing.order import Order
-from enzyme.search.listing.scope import Condition, meeting_all
+from enzyme.search.listing.scope import Condition
 from enzyme.text.terms import term_ids
 
 _BY_DAY = ("day", "days", "dates")
@@ -48,7 +48,7 @@ def read_occasions(parse: Parse, previous: Reading | None = None) -> Reading | N
     if previous and previous.occasions and not activity:
         occasions = previous.occasions
     if end and not order:
-        parse.kinds = meeting_all([it for it in conditions if it.values and not activity], parse.kinds)
+        parse.narrow_kinds(*(it for it in conditions if it.values and not activity))  # "Japanese" restaurants
         order = Order(date_column(parse, end.stop) or "date", is_latest, limit=1)
     is_count = not end and bool(counting or keeps_counting(parse, previous))
     return Reading("count" if is_count else "list", conditions=conditions, order=order, occasions=occasions)
