@@ -8,6 +8,7 @@ from enzyme.questions.answers.request import Request, counted
 from enzyme.questions.answers.tabular import MOST_ROWS, Match, columns_to_show, tabulated
 from enzyme.questions.evidence import Evidence
 from enzyme.questions.reading import Occasions
+from enzyme.search.listing import naming
 from enzyme.search.listing.mentions import lines_in, mentions_in, tells_of
 from enzyme.search.listing.order import Order, in_order
 from enzyme.search.listing.properties import Column
@@ -18,7 +19,7 @@ def list_occasions(request: Request, occasions: Occasions) -> Evidence | None:
     order = request.reading.order
     passages = request.vocabulary.snapshot.ranker.passage_keywords.holding_all(occasions.terms)
     matches = _matches(request, occasions, passages)
-    if (occasions.terms or order) and not _is_a_log(request, len(matches), len(passages)):
+    if (occasions.terms or order) and not _is_a_log(request, occasions, len(matches)):
         return None
 
     noun = "day" if occasions.is_by_day else "note"
@@ -28,9 +29,12 @@ def list_occasions(request: Request, occasions: Occasions) -> Evidence | None:
     return tabulated(request, words, headline, len(matches), ["Date", "Note", "Line"], matches[:MOST_ROWS])
 
 
-def _is_a_log(request: Request, matches: int, mentions: int) -> bool:
+def _is_a_log(request: Request, occasions: Occasions, matches: int) -> bool:
     if any(condition.slot == "period" for condition in request.conditions):
-        return matches > 0 or mentions > 1  # if it is logged at other times, none is an answer
+        if matches or not occasions.terms:
+            return matches > 0
+        at_any_time = naming.recording(request.vocabulary.snapshot, occasions.words).notes
+        return bool((at_any_time & request.vocabulary.everything).sum() > 1)  # then none is an answer
     if request.reading.order:
         return matches > 0
     return matches > 1  # a single line may well say "three times"

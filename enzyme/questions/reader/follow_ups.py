@@ -82,6 +82,9 @@ def _kept(parse: Parse, old: list[Condition], new: list[Condition]) -> list[Cond
 
 
 def _points_at_rows(sentence: Sentence) -> bool:
+    """ "Which of those…", and "which have I finished?" with no noun at all."""
+    if sentence.word(0) == "which" and sentence.is_a(1, "auxiliary") and sentence.word(1) not in ("is", "was"):
+        return True
     return sentence.has_a("plural_pointer") and "these days" not in sentence.phrase(range(len(sentence.words)))
 
 

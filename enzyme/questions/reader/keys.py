@@ -19,8 +19,8 @@ def strength(column: Column, word: str) -> float:
     return key_words(column.name, column.unit).get(stemmed(word), 0)
 
 
-def is_key_of(column: Column, word_class: str) -> bool:
-    return not words_in(word_class).isdisjoint(name_key(column.name).split())
+def is_key_of(column: Column, *classes: str) -> bool:
+    return not words_in(*classes).isdisjoint(name_key(column.name).split())
 
 
 def pointed_at(parse: Parse, columns: Sequence[Column], near: int, by: Iterable[int] | None = None) -> Column | None:
@@ -42,6 +42,7 @@ def nearest_in_meaning(parse: Parse, columns: Sequence[Column], near: int) -> Co
     sentence = parse.sentence
     beside = [at for at in sentence.topic("doing") if abs(at - near) <= NEARBY_WORDS]
     unknown = [at for at in beside if sentence.tokens[at].kind == "word" and not sentence.is_cue(at)]
+    unknown = [at for at in unknown if not parse.vocabulary.may_name_key(sentence.word(at))]
     if not unknown or not 0 < len(columns) <= MOST_KEYS_EMBEDDED or not parse.has_kind:
         return None
     position = min(unknown, key=lambda at: abs(at - near))

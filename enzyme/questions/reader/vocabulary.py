@@ -97,7 +97,9 @@ class Vocabulary:
 
     def values_like(self, phrase: str) -> list[Condition]:
         """By every synonym, since one kind of note may say "done" where another says "finished"."""
-        return _having(chain(self._values.by_stem(phrase), *self._values.by_synonym(phrase)))
+        if lexicon().synonyms("values", phrase):  # these tell "read" from "reading", as a stem does not
+            return _having(chain(*self._values.by_synonym(phrase)))
+        return _having(self._values.by_stem(phrase))
 
     def values_containing(self, phrase: str) -> list[Condition]:
         return _having(self._values.by_part(phrase))

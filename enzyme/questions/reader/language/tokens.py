@@ -31,6 +31,7 @@ _RESPELLED = {
     "!=": "not",
     "≠": "not",
 }
+_DECADES = {"fifties": "50", "sixties": "60", "seventies": "70", "eighties": "80", "nineties": "90"}
 _TAKE_IS = ("what", "who", "when", "where", "that", "it", "there", "how")  # after any other word, 's is a possessive
 
 
@@ -54,6 +55,8 @@ def tokenize(question: str) -> list[Token]:
 def _tokens_in(match: re.Match[str]) -> list[Token]:
     kind = cast(TokenKind, match.lastgroup)
     text, (start, end) = match[kind], match.span()
+    if kind == "word" and (decade := _DECADES.get(text.lower())):
+        return [Token("number", decade, decade, start, end), Token("word", "s", "s", start, end)]
     if kind == "word" or (kind == "sign" and text in _RESPELLED):
         parts = _spelled_out(text)
         if len(parts) == 1:

@@ -7,6 +7,7 @@ from enzyme.questions.reader.language.sentence import Sentence
 from enzyme.search.listing.properties import Column
 from enzyme.search.listing.units import CURRENCIES, conversion, known_unit
 
+_MULTIPLES = {"hundred": 100, "thousand": 1000, "million": 1_000_000}
 _HOURS_IN_WORDS = {"an hour and a half": 1.5, "half an hour": 0.5, "an hour": 1.0}
 
 
@@ -37,9 +38,11 @@ def amount_at(sentence: Sentence, start: int) -> Amount | None:
     currency = sentence.word(start) if sentence.word(start) in CURRENCIES else ""
     position = start + 1 if currency else start
     number = sentence.number(position)
+    stop = position + 1
+    if sentence.word(stop) in _MULTIPLES and (number or sentence.word(position) == "a"):
+        number, stop = (number or 1) * _MULTIPLES[sentence.word(stop)], stop + 1
     if number is None:
         return None
-    stop = position + 1
     if sentence.text_after(position).startswith("/") and sentence.number(stop):
         return Amount(range(start, stop + 1), number)
     if sentence.phrase(range(stop, stop + 2)) == "out of" and sentence.number(stop + 2):

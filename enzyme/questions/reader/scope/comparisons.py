@@ -41,7 +41,7 @@ def read_years(parse: Parse) -> None:
             if number < FIRST_YEAR:
                 number += 1900 if number >= FIRST_DECADE_OF_LAST_CENTURY else 2000
             parse.add(range(span.start, span.stop + 1), with_number(column, [(">=", number), ("<", number + 10)]))
-        elif keys.pointed_at(parse, parse.columns("number"), span.start) in (column, None):
+        elif keys.pointed_at(parse, parse.columns("number"), span.start, _own_words(parse, span)) in (column, None):
             _add(parse, _comparison_around(sentence, Amount(span, number)), column)
 
 
@@ -65,8 +65,9 @@ def _add(parse: Parse, comparison: Comparison, column: Column) -> bool:
             return False
         bounds.append((comparator, number))
     parse.add(comparison.span, with_number(column, bounds), comparison.ending)
-    if keys.strength(column, parse.sentence.word(noun := comparison.span.stop)):  # "for 2 people"
-        parse.sentence.take([noun])
+    noun = parse.sentence.word(comparison.span.stop)
+    if keys.strength(column, noun) or noun == "times":  # "for 2 people", "cited 50 times"
+        parse.sentence.take([comparison.span.stop])
     return True
 
 
@@ -91,8 +92,10 @@ def _column_compared(parse: Parse, comparison: Comparison) -> Column | None:
     amount, near = comparison.amount, comparison.amount.span.start
     columns = [column for column in parse.columns("number") if amount.in_unit_of(column) is not None]
     in_its_unit = [column for column in columns if amount.unit and conversion(amount.unit, keys.unit_of_key(column))]
-    if column := keys.pointed_at(parse, in_its_unit or columns, near):
+    if column := keys.pointed_at(parse, in_its_unit or columns, near, _own_words(parse, amount.span)):
         return column
+    if parse.sentence.word(near - 1) in ("a", "an") and parse.has_kind:  # "films that got a 9"
+        return next((column for column in columns if keys.strength(column, "rating")), None)
     if len(in_its_unit) == 1:
         return in_its_unit[0]
     if comparison.is_bare or amount.unit not in ("", "k") or _names_another_key(parse, columns):
@@ -101,6 +104,17 @@ def _column_compared(parse: Parse, comparison: Comparison) -> Column | None:
         return column
     in_range = [it for it in columns if it.numbers.min() <= amount.number <= it.numbers.max()]
     return in_range[0] if len(in_range) == 1 and parse.has_kind else None
+
+
+def _own_words(parse: Parse, number: range) -> list[int]:
+    """The free words, less those of the next number: the "rated" and "stars" of "under 20, rated 4 stars"."""
+    sentence = parse.sentence
+    free = [at for at in range(len(sentence.words)) if at not in sentence.taken]
+    later = next((at for at in free if at > number.stop and sentence.number(at) is not None), None)
+    if later is None or sentence.word(sentence.before_articles(later)) in ("or", "and", "to"):
+        return free
+    verbs = [at for at in range(number.stop, later) if sentence.word(at).endswith("ed")]
+    return [at for at in free if at < min([*verbs, later])]
 
 
 def _names_another_key(parse: Parse, columns: list[Column]) -> bool:

@@ -46,9 +46,13 @@ def read_head(parse: Parse) -> None:
         parse.set_head(generic, is_plural(noun) or noun in ("stuff", "anything", "everything", "notizen"))
 
 
-def read_kind_from_verb(parse: Parse) -> None:
-    """ "What did I watch?" asks for films. The verb stays free, since it may name their status too."""
+def read_implied_kind(parse: Parse) -> None:
+    """ "Who" asks for people, and "what did I watch?" for films. The verb stays free: it may name their status too."""
     sentence = parse.sentence
+    is_who = sentence.word(0) in ("who", "whose") and not parse.head
+    if is_who and (people := parse.vocabulary.collections("who", loosely=True)):
+        parse.add(range(0), replace(people[0], slot="kind"))
+        parse.narrow_kinds(people[0])
     if parse.has_kind or not sentence.has_a("speaker"):
         return
     is_open = sentence.is_a(parse.head.start, "anything") if parse.head else sentence.word(0) == "what"

@@ -35,7 +35,8 @@ def _take_alternative(parse: Parse, first: Found, second: Found) -> bool:
         sentence.take(cue)
         return True
     # "Horror and comedy films" means either, since no film is both.
-    is_listed = is_same_slot and sentence.phrase(between) in ("", "and")
+    may_be_both = first.condition.slot == "about" or "both" in sentence.words
+    is_listed = is_same_slot and not may_be_both and sentence.phrase(between) in ("", "and")
     return is_listed and not (first.condition.notes & second.condition.notes).any()
 
 

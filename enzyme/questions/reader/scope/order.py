@@ -58,7 +58,7 @@ def _sorted_by(parse: Parse) -> Order | None:
 
 
 def _key_after(parse: Parse, cue: range) -> Order | None:
-    """Text sorts from A, years and deadlines from the earliest, and all else from the highest."""
+    """Text sorts from A, years, deadlines and ranks from the first, and all else from the highest."""
     sentence = parse.sentence
     named = [at for at in sentence.topic() if cue.stop <= at < cue.stop + LONGEST_KEY_WORDS]
     if not named:
@@ -69,7 +69,8 @@ def _key_after(parse: Parse, cue: range) -> Order | None:
         return Order(date_column(parse, cue.stop) or "date", is_descending=True)
     if not column:
         return None
-    ascends = column.kind in ("text", "link") or keys.is_key_of(column, "due_key") or keys.strength(column, "year")
+    ascends = column.kind in ("text", "link") or keys.is_key_of(column, "due_key", "rank_key")
+    ascends = ascends or keys.strength(column, "year") > 0
     return Order(column, is_descending=not ascends)
 
 
@@ -115,6 +116,8 @@ def _number_ranked(parse: Parse, cue: range) -> Column | None:
     has_distance = any(conversion(keys.unit_of_key(column), "km") for column in columns)
     if has_distance and sentence.phrase(cue) in ("fastest", "quickest", "slowest"):
         return None  # the fastest run is not the briefest
+    if "took" in sentence.words and sentence.phrase(cue) == "longest":  # a time, and not a length
+        columns = [column for column in columns if keys.strength(column, "took")]
     following = [cue.stop] if cue.stop not in sentence.taken else []
     noun = parse.head if parse.head and sentence.is_a(cue.start, "sizing") else ()  # "the biggest expense"
     for words in (following, cue, None, noun):

@@ -25,7 +25,7 @@ def read_periods(parse: Parse) -> None:
     for _ in range(MOST_PERIODS):
         days = find_days(parse)
         column = date_column(parse, days.span.start if days else 0)
-        if column and (keys.is_key_of(column, "due_key") or keys.is_key_of(column, "yearly_key")):
+        if column and keys.is_key_of(column, "due_key", "yearly_key"):
             days = find_days_ahead(parse)
         if not days:
             return

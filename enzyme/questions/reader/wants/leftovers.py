@@ -61,9 +61,22 @@ def _is_harmless(parse: Parse, position: int) -> bool:
     """ "Films I watched" and "plants that like shade". But not "plants I can eat" or "plants that I like"."""
     sentence = parse.sentence
     leads_to_test = any(condition.column and span.start > position for span, condition in parse.found)
+    if _leads_to_a_place(parse, position):
+        return True
     if sentence.is_a(position, "needing"):
         return leads_to_test and not sentence.has_a("speaker")
     return sentence.is_a(position, "doing") and (leads_to_test or not sentence.has_a("ability"))
+
+
+def _leads_to_a_place(parse: Parse, position: int) -> bool:
+    """The verb of "papers published in Memory" or "plants that grow in shade", where the place is a value."""
+    sentence, head = parse.sentence, parse.head
+    if not head or position < head.stop or sentence.word(position + 1) not in ("in", "at") or sentence.is_cue(position):
+        return False
+    is_verb = sentence.word(position).endswith("ed") or sentence.word(position - 1) in ("that", "which")
+    is_of_head = all(sentence.word(at) in ("that", "which", "are", "were") for at in range(head.stop, position))
+    places = (sentence.before_articles(span.start) for span, condition in parse.found if condition.values)
+    return is_verb and is_of_head and position + 1 in places
 
 
 def _is_one_phrase(parse: Parse, positions: list[int]) -> bool:

@@ -23,7 +23,7 @@ def read_list(parse: Parse, previous: Reading | None = None) -> Reading | None:
     kinds.read_head(parse)
     measure = read_measure(parse, previous.measure if previous else None)
     if not measure:
-        kinds.read_kind_from_verb(parse)
+        kinds.read_implied_kind(parse)
     counting = None if measure else counting_cue(parse) or _totals_its_head(parse)
     if not (measure or counting or previous or _asks_for_notes(parse)):
         return None

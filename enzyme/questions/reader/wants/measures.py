@@ -110,8 +110,12 @@ def _take_per(parse: Parse, column: Column) -> None:
 def _in_unit_asked(parse: Parse, measure: Measure, counting: range | None) -> Measure | None:
     """ "How many hours" of a key that is kept in minutes. None if the key's unit cannot be turned into that one."""
     sentence = parse.sentence
-    units = [at for at in sentence.topic() if known_unit(sentence.word(at)) and not sentence.number(at - 1)]
-    asked = [at for at in units if sentence.word(at - 1) == "in" or (counting and at == counting.stop)]
+
+    def is_asked(at: int) -> bool:
+        is_counted = counting and at == counting.stop
+        return bool(is_counted or sentence.word(at - 1) == "in" or sentence.word(at + 1) == "of")
+
+    asked = [at for at in sentence.topic() if known_unit(sentence.word(at)) and is_asked(at)]
     own_unit = keys.unit_of_key(measure.column)
     if not asked or not own_unit:
         return measure

@@ -55,7 +55,7 @@ def may_ask_for_tasks(sentence: Sentence) -> bool:
         return False
     if sentence.has_a("anything") and sentence.has_role("open", "done"):  # "unfinished things"
         return True
-    state = sentence.first_cue("open", "done")
+    state = sentence.first_cue("open", "done", "high_priority")
     if state and sentence.word(0) == "what" and all(sentence.is_a(at, "passive") for at in range(1, state.start)):
         return True  # "what has been completed?"
     return sentence.has_role("task", "to_do", "owed", "waiting", "overdue") or sentence.has_a("due_key")
