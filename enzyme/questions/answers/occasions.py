@@ -53,13 +53,14 @@ def _matches(request: Request, occasions: Occasions, passages: Array) -> list[Ma
         notes &= np.bincount(tables.passage_note[passages], minlength=len(notes)) > 0
 
     matches: dict[str | int, Match] = {}
-    for note in in_order(tables, notes, order._replace(limit=None)).tolist():
+    ranking = order if order.keeps_ties and not occasions.terms else order._replace(limit=None)
+    for note in in_order(tables, notes, ranking).tolist():
         if found := _record_in(request, note, occasions, passages):
             line, text = found
             name, day = request.vocabulary.name_of(note), _day_of(request, note, dated_by)
             match = Match(note, line, [day, name, text.strip()], text.strip() or name)
             matches.setdefault(day if occasions.is_by_day else note, match)
-        if len(matches) == order.limit:
+        if len(matches) == order.limit and not ranking.limit:
             break
     return list(matches.values())
 

@@ -9,7 +9,6 @@ from enzyme.search.listing.properties import Column
 from enzyme.search.listing.units import conversion
 
 ORDERS = ("latest", "earliest", "highest", "lowest")
-LONGEST_KEY_WORDS = 3
 _DESCENDING = ("latest", "highest")
 _A_FEW = {"few": 3, "couple": 2}
 
@@ -36,7 +35,7 @@ def take_limit(parse: Parse, cue: range) -> int | None:
     sentence = parse.sentence
     for at in (cue.stop, cue.start - 1, parse.head.start - 1 if parse.head else -1):
         number = sentence.number(at) or _A_FEW.get(sentence.word(at))
-        if number and number % 1 == 0 and at not in sentence.taken:
+        if number and number % 1 == 0 and at not in sentence.taken and sentence.word(at + 1) != "%":
             sentence.take(span_at(at))
             return int(number)
     return None
@@ -60,12 +59,12 @@ def _sorted_by(parse: Parse) -> Order | None:
 def _key_after(parse: Parse, cue: range) -> Order | None:
     """Text sorts from A, years, deadlines and ranks from the first, and all else from the highest."""
     sentence = parse.sentence
-    named = [at for at in sentence.topic() if cue.stop <= at < cue.stop + LONGEST_KEY_WORDS]
-    if not named:
+    noun = cue.stop + 1 if sentence.is_a(cue.stop, "article", "showing") else cue.stop
+    if noun in sentence.taken:  # "by Ada"
         return None
-    column = keys.pointed_at(parse, parse.columns(), cue.stop, by=named[:1])
-    if sentence.word(named[0]) == "date" and (not column or column.kind != "date"):
-        sentence.take(named[:1])
+    column = keys.pointed_at(parse, parse.columns(), noun, by=[noun])
+    if sentence.word(noun) == "date" and (not column or column.kind != "date"):
+        sentence.take([noun])
         return Order(date_column(parse, cue.stop) or "date", is_descending=True)
     if not column:
         return None

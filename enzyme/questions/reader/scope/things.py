@@ -96,6 +96,8 @@ def _loose_meanings(parse: Parse, span: range) -> Iterator[Condition]:
     if phrase in words_in("grammar") and phrase not in _STATES:
         return
     note = notes.note_partly_called(parse, span)
+    if note is not None and not parse.tables.note_backlinks[note] and not parse.sentence.is_capitalized(span.start):
+        note = None  # "rivers" is a topic, though one title has the word
     if note is not None and _asks_for_mentions(parse):
         yield _related_to(parse, Named(span, note))
     if not _asks_for_links(parse):
