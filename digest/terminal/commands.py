@@ -10,6 +10,7 @@ from digest.session import actions
 from digest.session.chat import Chat
 from digest.terminal.seat import Seat
 from enzyme import INTERRUPTED, EnzymeError
+from enzyme.console import is_broken_pipe
 
 CHATS_LISTED = 20
 
@@ -32,9 +33,9 @@ def handle_line(seat: Seat, line: str) -> bool:
             raise EnzymeError(f"There is no command {name}: /help lists them.")
         elif name:
             seat.show_turn(seat.chat.ask(line.strip()))
-    except BrokenPipeError:
-        raise
     except (EnzymeError, OSError) as error:
+        if isinstance(error, OSError) and is_broken_pipe(error):
+            raise
         seat.display.show_error(error)
         seat.exit_code = 1
     return True

@@ -13,7 +13,7 @@ from typing import Any
 import click
 
 from enzyme.errors import INTERRUPTED, EnzymeError
-from enzyme.system import exit_with_parent
+from enzyme.system import exit_with_parent, is_broken_pipe
 from enzyme.terminal import inert
 
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
@@ -52,8 +52,8 @@ class Program(click.Group):
             lines = [one_line(str(error)), *map(inert, getattr(error, "__notes__", ()))]
             raise click.ClickException("\n".join(lines)) from None
         except OSError as error:
-            if error.errno == errno.EPIPE:
-                raise  # click ends quietly
+            if is_broken_pipe(error):
+                raise BrokenPipeError(errno.EPIPE, error.strerror) from None  # click ends quietly
             cause = f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
             raise click.ClickException(one_line(f"{cause}. Check the path, its permissions and free space.")) from None
 

@@ -1,5 +1,6 @@
 """Writing files whole or not at all, reading them as snapshots, and telling when they have changed."""
 
+import errno
 import mmap
 import os
 import re
@@ -122,6 +123,13 @@ def is_link(place: Path | os.DirEntry[str]) -> bool:
             status = place.lstat() if isinstance(place, Path) else place.stat(follow_symlinks=False)
             return stat.S_ISLNK(status.st_mode) or status.st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT
     return place.is_symlink()
+
+
+def is_broken_pipe(error: OSError) -> bool:
+    """Whether the reader of our output has gone. Windows calls that an invalid argument."""
+    if sys.platform == "win32" and error.errno == errno.EINVAL:
+        return error.filename is None and stat.S_ISFIFO(os.fstat(sys.stdout.fileno()).st_mode)
+    return error.errno == errno.EPIPE
 
 
 @contextmanager

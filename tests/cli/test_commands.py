@@ -1,8 +1,8 @@
 import json
 import os
+import shutil
 import subprocess
-import sys
-from pathlib import Path
+import sysconfig
 
 import pytest
 
@@ -126,7 +126,7 @@ def test_a_closed_pipe_ends_quietly(vault):
 
 
 def test_version_and_completion():
-    program = Path(sys.executable).with_name("enzyme")
+    program = shutil.which("enzyme", path=sysconfig.get_path("scripts"))
     assert subprocess.check_output([program, "--version"], text=True).startswith("enzyme, version 0.")
     asking = os.environ | {"_ENZYME_COMPLETE": "bash_complete", "COMP_WORDS": "enzyme cat", "COMP_CWORD": "1"}
     assert subprocess.check_output([program], env=asking, text=True) == "plain,catalyze\n"

@@ -36,22 +36,28 @@ C
     touch "$home/ready"
 fi
 
+windows_path() { echo "Z:${1//\//\\}"; }
+# Under Wine, Python cannot start with its output on a file or on no terminal, but it can on a pipe.
+windows_python() { true | wine "$python/python.exe" "$@" 2>&1 | cat; }
+
+export WINEPATH="$(windows_path "$python");$(windows_path "$python/Library/bin")"
+# The models that the tests on this machine have already fetched.
+export HF_HOME="$(windows_path "${HF_HOME:-${XDG_CACHE_HOME:-$HOME/.cache}/huggingface}")"
+unset PYTHONDONTWRITEBYTECODE  # or each of the tests' processes would compile every module again
+
 if ! cmp -s requirements.lock "$home/installed.lock"; then
     # llama-cpp-python has no Windows wheel on PyPI, so the tests of in-process models skip.
     grep -v '^llama-cpp-python==' requirements.lock |
         uv pip install --quiet --target "$python/Lib/site-packages" --python-platform windows --python-version 3.12 \
-            --link-mode copy --no-deps -r - .
-    rm -rf "$python"/Lib/site-packages/{enzyme,digest}  # only the package's metadata is wanted
+            --link-mode copy --no-deps -r - pip
+    # Windows's own pip makes enzyme.exe and digest.exe. The code that they run is the checkout's.
+    uv build --quiet --wheel --clear --out-dir "$home/wheel"
+    windows_python -m pip install --quiet --no-deps --no-index --force-reinstall --no-warn-script-location \
+        "$(windows_path "$(echo "$home"/wheel/*.whl)")"
+    rm -rf "$python"/Lib/site-packages/{enzyme,digest}
     cp requirements.lock "$home/installed.lock"
 fi
 
-windows_path() { echo "Z:${1//\//\\}"; }
-export WINEPATH="$(windows_path "$python");$(windows_path "$python/Library/bin")"
 export PYTHONPATH="$(windows_path "$PWD")"
-# The models that the tests on this machine have already fetched.
-export HF_HOME="$(windows_path "${HF_HOME:-${XDG_CACHE_HOME:-$HOME/.cache}/huggingface}")"
 unset TMPDIR XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME
-unset PYTHONDONTWRITEBYTECODE  # or each of the tests' processes would compile every module again
-
-# Under Wine, Python cannot start with its output on a file or on no terminal, but it can on a pipe.
-true | wine "$python/python.exe" "$@" 2>&1 | cat
+windows_python "$@"
