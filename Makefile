@@ -40,7 +40,7 @@ lint: $(INSTALLED)
 # SETS names a folder of labelled vaults; without it, one is generated. ONLY picks parts. See docs/benchmarks.md.
 bench: $(INSTALLED) .venv/peers/installed
 	$(BIN)/python -m tests.benchmarks --peers .venv/peers/bin/python $(if $(SETS),--sets "$(SETS)") \
-		$(if $(LLAMA_CPP),--llama-cpp "$(LLAMA_CPP)") $(ONLY)
+		$(if $(LLAMA_CPP),--llama-cpp "$(LLAMA_CPP)") $(if $(AGAINST),--against "$(AGAINST)") $(ONLY)
 
 docs: $(INSTALLED)
 	$(BIN)/python -m tests.support.reference > docs/commands.md

@@ -26,6 +26,9 @@ if TYPE_CHECKING:
     )
     from enzyme.system import append_in_place, create_atomically, rewrite, write_atomically
     from enzyme.terminal import can_ask, inert
+    from enzyme.text.claims import Claim, Known
+    from enzyme.text.details import Span, blanked
+    from enzyme.text.relative_dates import WEEKDAYS, spelled, with_dates_resolved, without_additions
     from enzyme.text.terms import words
     from enzyme.vault.daily import DailyNote
     from enzyme.vault.drafts import adopted, as_draft, is_draft
@@ -37,6 +40,8 @@ if TYPE_CHECKING:
 __all__ = [
     "CATALYSTS_FAILED",
     "INTERRUPTED",
+    "WEEKDAYS",
+    "Claim",
     "DailyNote",
     "DateRange",
     "EnzymeError",
@@ -45,6 +50,7 @@ __all__ = [
     "Familiarity",
     "Findings",
     "Index",
+    "Known",
     "ListedNote",
     "ListedTask",
     "NoteList",
@@ -54,6 +60,7 @@ __all__ = [
     "RelatedNote",
     "Result",
     "Row",
+    "Span",
     "Table",
     "TaskList",
     "Vault",
@@ -61,6 +68,7 @@ __all__ = [
     "adopted",
     "append_in_place",
     "as_draft",
+    "blanked",
     "can_ask",
     "comment_spans",
     "compile",
@@ -73,7 +81,10 @@ __all__ = [
     "read_start",
     "replace_body",
     "rewrite",
+    "spelled",
     "split_source",
+    "with_dates_resolved",
+    "without_additions",
     "words",
     "write_atomically",
 ]
@@ -86,6 +97,9 @@ _HOMES = {
     "search.results": "DateRange Excerpt Familiarity Findings NoteText Petri PetriEntity RelatedNote Result",
     "system": "append_in_place create_atomically rewrite write_atomically",
     "terminal": "can_ask inert",
+    "text.claims": "Claim Known",
+    "text.details": "Span blanked",
+    "text.relative_dates": "WEEKDAYS spelled with_dates_resolved without_additions",
     "text.terms": "words",
     "vault.daily": "DailyNote",
     "vault.drafts": "adopted as_draft is_draft",

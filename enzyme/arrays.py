@@ -117,3 +117,11 @@ def largest(scores: Array, count: int) -> Array:
         return (-scores).argsort(kind="stable")[:count]
     (top,) = (scores >= np.partition(scores, -count)[-count]).nonzero()
     return np.asarray(top[(-scores[top]).argsort(kind="stable")[:count]])
+
+
+def rows_by_value(column: Array, wanted: Array) -> dict[int, list[int]]:
+    """Where each of the wanted values is, from one pass over the column."""
+    rows: dict[int, list[int]] = {}
+    for row in np.flatnonzero(np.isin(column, wanted)).tolist() if len(wanted) else ():
+        rows.setdefault(column.item(row), []).append(row)
+    return rows

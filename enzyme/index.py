@@ -86,6 +86,7 @@ class Index(Questions):
             date=date.fromordinal(tables.note_days[note, CREATED]).isoformat(),
             passages=passages,
             embeds=embeds,
+            draft=tables.note_is_draft.item(note),
         )
 
     def resolve(self, name: str, among: Iterable[str] = ()) -> str | None:

@@ -84,7 +84,10 @@ def make_server(index: Index) -> MCPServer:
         since: date | None = None,
         until: date | None = None,
     ) -> Evidence:
-        """The evidence for a question in plain words: a fact, list, count, sum, tasks, summary or timeline."""
+        """The evidence for a question in plain words: a fact, list, count, sum, tasks, summary or timeline.
+
+        A result with `gist` set is a model's summary of its lines. Never quote it as the user's words.
+        """
         with latest() as current:
             found = current.gather(question, budget=budget, earlier=earlier, **_scope(tag, link, folder, since, until))
         if found.total and len(found.results) < found.total:

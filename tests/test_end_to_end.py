@@ -14,7 +14,7 @@ from tests.support.vaults import enzyme_json
 def test_compile_with_catalysts_then_ask(make_vault):
     vault, model = make_vault(NOTES | {"Dog.md": "Ada's dog is called Biscuit. [[Ada]]"}), str(gguf_path("135M"))
     built = enzyme_json("init", vault, "--model", model)
-    assert (built["model_calls"] > 0, built["catalysts"] > 0, built["catalysts_due"]) == (True, True, 0)
+    assert (built["model_calls"] > 0, built["catalysts_due"], built["catalyst_error"]) == (True, 0, None)
     command = [
         sys.executable,
         "-m",

@@ -189,13 +189,13 @@ class Agent:
 
     def _from_notes(self, outcome: Outcome) -> Iterator[Event]:
         request, context = outcome.request, self.context
-        guessed_window = context.window
+        guessed = (context.window, context.is_in_process)
         evidence = look_up(request, self.index, context)
         outcome.thread = evidence.thread if evidence else []
         if evidence and (listing := listing_of(evidence, self.index)):
             yield from outcome.from_listing(prefetched(evidence, request), listing)
             return
-        if self.model.window != guessed_window:
+        if (self.model.window, self.model.in_process) != guessed:
             evidence = look_up(request, self.index, context)
 
         self._ready_model(request.text, evidence)

@@ -53,6 +53,11 @@ class Context:
         return self.opened.window if self.opened else self._max_context or USUAL_WINDOW_TOKENS
 
     @property
+    def is_in_process(self) -> bool:
+        """A guess, until the model is open."""
+        return self.opened.in_process if self.opened else True
+
+    @property
     def has_large_model(self) -> bool:
         """An endpoint with a large window: the only sign there is of a model that cites and searches well."""
         return not self.model.in_process and self.model.window >= LARGE_WINDOW_TOKENS

@@ -82,7 +82,7 @@ class Answer:
         return with_markers(self.text, self.sentences)
 
     def as_json(self) -> Json:
-        fields = ("number", "file_path", "heading", "line_start", "line_end", "page", "url")
+        fields = ("number", "file_path", "heading", "line_start", "line_end", "page", "url", "gist")
         counts = ("model_calls", "prompt_tokens", "cached_tokens", "completion_tokens", "estimated")
         return {
             "prompt": self.prompt,

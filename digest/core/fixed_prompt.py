@@ -11,9 +11,8 @@ from weakref import WeakKeyDictionary
 
 from digest.core.private_files import private_folder
 from digest.core.prompts import render
-from digest.core.relative_dates import WEEKDAYS, spelled
 from digest.core.sources import MOST_CHARACTERS_PER_TOKEN, estimated_tokens, shortened, version_of
-from enzyme import EnzymeError, Index, read_start
+from enzyme import WEEKDAYS, EnzymeError, Index, read_start, spelled
 from enzyme.models.chat.protocol import Notice
 
 OVERVIEW_ENTITIES = 8

@@ -17,6 +17,7 @@ from enzyme import EnzymeError, Evidence, Excerpt, Index
 from enzyme.models.chat.protocol import Message
 
 LONGEST_QUERY_CHARACTERS = 2000
+IN_PROCESS_FACT_TOKENS = 330  # reading is nearly all of the wait, and the last third of 500 seldom holds the answer
 DEEPER_TOKENS = 500  # of new evidence, for "tell me more"
 DEEPEST_SEARCH_TOKENS = 3000
 INSTRUCTION_TOKENS = 60
@@ -50,6 +51,7 @@ def look_up(request: Request, index: Index, context: Context) -> Evidence | None
         request.text[:LONGEST_QUERY_CHARACTERS],
         budget=budget,
         window=context.window,
+        fact_budget=IN_PROCESS_FACT_TOKENS if context.is_in_process else None,
         earlier=transcript.thread,
         notes=[note] if note else [],
         folders=request.scope.folders,

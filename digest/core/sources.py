@@ -9,8 +9,7 @@ from pathlib import PurePosixPath
 
 import xxhash
 
-from digest.core.relative_dates import spelled, with_dates_resolved
-from enzyme import Excerpt, Index, Result
+from enzyme import Excerpt, Index, Result, spelled, with_dates_resolved
 
 LONGEST_SHOWN_PATH_CHARACTERS = 48  # beyond this, folders cost more tokens than they tell
 NAMED_REPEATS = 3
@@ -30,8 +29,15 @@ class Source(Excerpt):
     url: str
     version: str  # the hash of the note on disk when this was shown
     dated: bool = False  # whether the note states its `date`, which is otherwise only the file's time
+    gist: bool = False  # `content` is a model's summary of its lines
+    draft: bool = False  # a model wrote its note
     also_in: Sequence[str] = field(default=(), compare=False)  # other notes with the same words
     embeds: Sequence[str] = field(default=(), compare=False)  # notes that it quotes
+
+    @property
+    def provenance(self) -> str:
+        """For the user; empty if the words are their own."""
+        return "a model's gist" if self.gist else "a model's draft" if self.draft else ""
 
     @property
     def title(self) -> str:
@@ -64,6 +70,8 @@ class Source(Excerpt):
         place = " > ".join(filter(None, ("" if is_daily else name, "" if self.heading == self.title else self.heading)))
         if day is not None:
             place = f"{place}, written on {spelled(day)}" if place else f"Written on {spelled(day)}"
+        if self.provenance:
+            return f"{place} ({'summary' if self.gist else 'draft'}, not the user's words)"
         if not self.also_in:
             return place
         others = [PurePosixPath(path).stem for path in self.also_in[:NAMED_REPEATS]]
@@ -73,7 +81,7 @@ class Source(Excerpt):
     @property
     def annotated(self) -> str:
         day = self.written_on
-        return with_dates_resolved(self.content, day) if day and self.dated else self.content
+        return with_dates_resolved(self.content, day) if day and self.dated and not self.gist else self.content
 
     @property
     def for_model(self) -> str:
@@ -187,4 +195,5 @@ def _source(excerpt: Excerpt, number: int, url: str, version: str) -> Source:
     source = Source(excerpt.file_path, excerpt.content, *place, number, "", url, version)
     if not isinstance(excerpt, Result):
         return source
-    return replace(source, date=excerpt.date, dated=excerpt.date_stated, also_in=excerpt.also_in, embeds=excerpt.embeds)
+    source = replace(source, date=excerpt.date, dated=excerpt.date_stated, gist=excerpt.gist, draft=excerpt.draft)
+    return replace(source, also_in=excerpt.also_in, embeds=excerpt.embeds)

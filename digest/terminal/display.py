@@ -77,7 +77,8 @@ class Display:
 
     def list_sources(self, sources: Sequence[Source]) -> None:
         for source in sources:
-            self.write(f"[{source.number}] {one_line(source.place)}  {source.url}")
+            mark = f" ({source.provenance})" if source.provenance else ""
+            self.write(f"[{source.number}] {one_line(source.place)}{mark}  {source.url}")
 
     def stream(self, text: str) -> None:
         self._in_text = True

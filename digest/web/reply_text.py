@@ -60,4 +60,4 @@ def without_footer(reply: str) -> str:
 
 def _source_line(source: Source) -> str:
     place = _PUNCTUATION.sub(r"\\\g<0>", source.place)
-    return f"- [{source.number}] [{place}]({source.url})"
+    return f"- [{source.number}] [{place}]({source.url})" + (f", {source.provenance}" if source.provenance else "")

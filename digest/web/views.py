@@ -49,6 +49,8 @@ def note_view(path: str, index: Index) -> Json:
 
 def excerpt_view(excerpt: Excerpt, index: Index) -> Json:
     place = f"line {excerpt.line_start}" if excerpt.page is None else f"page {excerpt.page}"
+    if isinstance(excerpt, Source) and excerpt.provenance:
+        place += f", {excerpt.provenance}"
     return note_view(excerpt.file_path, index) | {"heading": excerpt.heading, "place": place, "text": excerpt.content}
 
 

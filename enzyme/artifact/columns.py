@@ -31,9 +31,9 @@ class Column(ABC, Generic[T]):
 
     def __get__(self, tables: Any, owner: type) -> T:
         container = tables.container
-        is_optional = any(self.name in group for group in OPTIONAL_COLUMNS.values())
+        is_lacking = any(self.name in OPTIONAL_COLUMNS[group] for group in tables.lacks)
         try:
-            if is_optional and self.name not in container.sections:
+            if is_lacking:
                 value = self.blank(len(getattr(tables, tables.ROW_SOURCES[self.rows])))
             else:
                 value = self.read(container, self.name)

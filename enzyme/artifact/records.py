@@ -1,6 +1,6 @@
 """The msgpack records in an index. Each is declared once, for writer and reader alike."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, Literal, NamedTuple, TypeVar, get_args, get_origin
 
@@ -23,6 +23,7 @@ class Header(NamedTuple):
     guide: str  # a hash of the guide that steered the choice of entities
     catalysts_due: int  # entities that still want catalysts
     counts: dict[str, int]  # rows of each table
+    gists_due: int = 0  # notes that no model has read to the end
 
 
 class Report(NamedTuple):
@@ -55,6 +56,31 @@ class CatalystSet(NamedTuple):
     guide: str
     sources: list[tuple[int, int]]  # what the model saw: a passage's key and its note's hash. Empty if borrowed
     sketch: list[int]  # the entity's smallest passage keys at the time, to measure how much it has changed
+    summary: str = ""  # a line or two on the entity
+    evidence: Sequence[list[int]] = ()  # for each question, the positions in `sources` that it rests on
+
+
+class Statement(NamedTuple):
+    text: str
+    first: int  # the passages that bear it out, counted from its section's start
+    last: int
+
+
+class Gist(NamedTuple):
+    """What a model wrote of one section: a run of passages. An empty one records that the call was made."""
+
+    opening: int  # the key of its first passage
+    size: int  # in passages
+    checksum: int  # of all their keys, in order
+    label: int  # the hash of its note's title and date if the words draw on those, and otherwise 0
+    model: str
+    statements: list[Statement]
+    themes: list[str]  # search keys, which are never shown
+
+    @property
+    def search_keys(self) -> list[Statement]:
+        """A theme leads to the whole section."""
+        return [*self.statements, *(Statement(theme, 0, self.size - 1) for theme in self.themes)]
 
 
 def decode(shape: type[T], value: object) -> T:
@@ -71,15 +97,20 @@ def _decoder(shape: Any) -> Callable[[Any], Any]:
     if origin is None and not issubclass(shape, tuple):
         return lambda value: _expect(shape, value)
     parts = [_decoder(argument) for argument in arguments or shape.__annotations__.values()]
-    if origin is list:
+    if origin in (list, Sequence):
         return lambda value: [parts[0](item) for item in _expect(list, value)]
     if origin is dict:
         return lambda value: {parts[0](key): parts[1](item) for key, item in _expect(dict, value).items()}
 
+    if origin is tuple:
+        return lambda value: tuple(part(item) for part, item in zip(parts, _expect(list, value), strict=True))
+
     def record(value: Any) -> Any:
-        items = [value[field] for field in shape._fields] if type(value) is dict and not origin else value
-        fields = [part(item) for part, item in zip(parts, _expect(list, items), strict=True)]
-        return tuple(fields) if origin else shape(*fields)
+        """A field with a default may be missing, as it is from a record that is older than the field."""
+        if type(value) is not dict:
+            value = dict(zip(shape._fields[: len(value)], _expect(list, value), strict=True))
+        fields = zip(shape._fields, parts, strict=True)
+        return shape(**{field: part(value[field]) for field, part in fields if field in value})
 
     return record
 

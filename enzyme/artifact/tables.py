@@ -15,7 +15,7 @@ from enzyme.artifact.columns import Column, Embeddings, Keywords, Lists, Numbers
 from enzyme.artifact.container import Container, Damaged, write_container
 from enzyme.artifact.markup import unpack_markup
 from enzyme.artifact.migrations import OPTIONAL_COLUMNS
-from enzyme.artifact.records import EMBEDDER_FILES, CatalystSet, EntityType, Header, NoteRecord, Report
+from enzyme.artifact.records import EMBEDDER_FILES, CatalystSet, EntityType, Gist, Header, NoteRecord, Report
 from enzyme.artifact.structure import TASK_ROW, VALUE_KINDS, VALUE_ROW, Structure
 from enzyme.vault.names import link_name
 from enzyme.vault.policy import Policy, fold
@@ -47,6 +47,7 @@ class Tables:
 
     # First in the file, where a cut-off copy still has them: they are what costs most to make again.
     catalyst_sets = Record(list[CatalystSet])
+    gist_record = Lists("gists")  # a msgpack Gist
     report = Record(Report)
 
     # Notes, sorted by path. Days are date ordinals: created, then modified.
@@ -97,6 +98,13 @@ class Tables:
     catalyst_matches = Numbers("catalysts", "<i4", width=PASSAGES_PER_CATALYST, least=-1, below="vectors")
     catalyst_similarities = Numbers("catalysts", "<f2", width=PASSAGES_PER_CATALYST)
 
+    # Gists, in the order of their passages. Their search keys are the statements and then the themes of each in turn.
+    gist_start = Numbers("gists", "<i4", below="passages")
+    key_gist = Numbers("gist_keys", "<i4", below="gists")
+    key_passages = Numbers("gist_keys", "<i4", width=2, below="passages")  # the first and last that it leads to
+    key_vectors = Embeddings("gist_keys")
+    key_keywords = Keywords("gist_keys")
+
     def __init__(self, container: Container | None = None) -> None:
         if container:
             self.container = container
@@ -109,6 +117,11 @@ class Tables:
     def has_structure(self) -> bool:
         """False if it was compiled before properties and tasks were: its notes may have some all the same."""
         return "structure" not in self.lacks
+
+    @property
+    def has_gists(self) -> bool:
+        """Without any, their columns must not be read."""
+        return "gists" not in self.lacks
 
     @cached_property
     def note_start(self) -> Array:
@@ -139,6 +152,10 @@ class Tables:
             raise Damaged(self.container.path, "its catalysts do not add up")
         return catalysts
 
+    @cached_property
+    def set_by_question(self) -> dict[str, int]:
+        return {text: row for row, text in self.catalysts}
+
     def record(self, note: int) -> NoteRecord:
         record: NoteRecord = self.container.unpack(self.note_record[note].data, NoteRecord)
         return record
@@ -151,6 +168,25 @@ class Tables:
         if sizes != (len(self.note_values[note]), len(self.note_tasks[note])):
             raise Damaged(self.container.path, "a note's properties or tasks do not add up")
         return found
+
+    def gist(self, row: int) -> Gist:
+        gist: Gist = self.container.unpack(self.gist_record[row].data, Gist)
+        start = self.gist_start.item(row)
+        ends_in_note = start + gist.size <= self.note_start[self.passage_note[start] + 1]
+        if not ends_in_note or not all(it.first <= it.last < gist.size for it in gist.statements):
+            raise Damaged(self.container.path, "a gist points outside its note")
+        return gist
+
+    @cached_property
+    def gists(self) -> list[Gist]:
+        gists = [self.gist(row) for row in range(len(self.gist_start))] if self.has_gists else []
+        if gists and sum(len(gist.statements) + len(gist.themes) for gist in gists) != len(self.key_gist):
+            raise Damaged(self.container.path, "its gists do not add up")
+        return gists
+
+    def gists_of(self, note: int) -> range:
+        """Their rows."""
+        return range(*self.gist_start.searchsorted(self.note_start[note : note + 2])) if self.has_gists else range(0)
 
     def shown(self, passage: int) -> tuple[str, str]:
         """A passage's context (its table's header, or its item's parents) and its text as the user wrote it."""
@@ -198,10 +234,7 @@ class Tables:
     ) -> None:
         sections: Sections = {}
         counts = {"catalyst_sets": len(self.catalyst_sets)}
-        lacking = {name for group in self.lacks for name in OPTIONAL_COLUMNS[group]}
-        for name, column in _columns().items():
-            if name in lacking:
-                continue
+        for name, column in self._columns().items():
             value = getattr(self, name)
             if column.rows and counts.setdefault(column.rows, len(value)) != len(value):
                 raise AssertionError(f"{name} has {len(value)} rows for {counts[column.rows]} {column.rows}")
@@ -211,7 +244,7 @@ class Tables:
 
     def check_columns(self) -> None:
         self.container.check_sections()
-        for name in (*_columns(), "passage_note", "catalysts"):
+        for name in (*self._columns(), "passage_note", "catalysts", "gists"):
             getattr(self, name)
 
     def verify(self) -> None:
@@ -223,12 +256,12 @@ class Tables:
         for passage in np.flatnonzero(self.passage_markup.sizes).tolist():
             self.shown(passage)
 
+    def _columns(self) -> dict[str, Column[Any]]:
+        lacking = {name for group in self.lacks for name in OPTIONAL_COLUMNS[group]}
+        return {name: it for name, it in vars(Tables).items() if isinstance(it, Column) and name not in lacking}
+
 
 def entity_key(kind: EntityType, name: str) -> int:
     return xxhash.xxh3_64_intdigest(
         f"{kind} {link_name(name) if kind == 'link' else fold(name)}".encode(errors="replace")
     )
-
-
-def _columns() -> dict[str, Column[Any]]:
-    return {name: column for name, column in vars(Tables).items() if isinstance(column, Column)}

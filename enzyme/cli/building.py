@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from enzyme.cli.progress import ProgressLine, report
+from enzyme.compiler.job import DEFAULT_MINUTES
 from enzyme.console.options import (
     PATH,
     api_key_option,
@@ -24,10 +25,19 @@ from enzyme.terminal import can_ask
 build_options = combined(
     click.argument("folder", metavar="[VAULT]", type=PATH, required=False),
     vault_option,
-    click.option("--model", help="Writes the catalysts: a .gguf path, hf:OWNER/REPO/FILE.gguf or an endpoint's model."),
+    click.option("--model", help="Reads the notes: a .gguf path, hf:OWNER/REPO/FILE.gguf or an endpoint's model."),
     click.option("--base-url", metavar="URL", help="The OpenAI-compatible endpoint that serves --model."),
     api_key_option,
-    click.option("--no-llm", is_flag=True, help="Write no new catalysts, and keep the valid ones."),
+    click.option("--no-llm", is_flag=True, help="Write no new gists or catalysts, and keep the valid ones."),
+    click.option(
+        "--time-limit",
+        metavar="MINUTES",
+        type=float,
+        default=DEFAULT_MINUTES,
+        show_default=True,
+        help="The model starts nothing new after this long, and the next run carries on. `inf` sets no limit.",
+    ),
+    click.option("--read-all", is_flag=True, help="Let an endpoint read the whole vault, whatever that costs."),
     embedder_options,
     click.option("--guide", type=PATH, help="A text file on what matters to you. It steers catalysts from now on."),
     click.option(
@@ -44,13 +54,13 @@ build_options = combined(
 @build_options
 @click.option("--keep-rules", is_flag=True, help="Keep the last rules of a settings file that has vanished or emptied.")
 def init(keep_rules: bool, **options: Any) -> None:
-    """Compile a vault. An existing index keeps its catalysts."""
+    """Compile a vault. An existing index keeps its gists and catalysts."""
     raise SystemExit(_build(may_download_embedder=True, accept_lost_rules=not keep_rules, **options))
 
 
 @click.command()
 @build_options
-@click.option("--full", is_flag=True, help="Read and embed everything again, and rewrite other models' catalysts.")
+@click.option("--full", is_flag=True, help="Read and embed everything again, and rewrite other models' work.")
 def refresh(**options: Any) -> None:
     """Update the index, doing only the new work."""
     raise SystemExit(_build(may_download_embedder=can_ask(), **options))
@@ -101,7 +111,9 @@ def _build(
 
     with ProgressLine(quiet) as progress:
         may_ask = may_ask and not quiet and can_ask()
-        outcome = compile_vault(_vault(folder, vault), llm=not no_llm, may_ask=may_ask, progress=progress, **rest)
+        outcome = compile_vault(
+            _vault(folder, vault), llm=not no_llm, may_ask=may_ask, progress=progress, announce=say, **rest
+        )
     report(outcome, quiet, as_json)
     return CATALYSTS_FAILED if outcome.catalyst_error else 0
 

@@ -51,6 +51,8 @@ def show_result(result: Result, terms: set[int]) -> None:
     details = [result.date, f"{result.similarity:.2f}"]
     if result.similarity < KNOWN_A_LITTLE:
         details.append("weak match")
+    if result.gist:
+        details.append("gist written by a model")
     if result.draft:
         details.append("draft written by a model")
     show_excerpt(result, "  ".join(details), terms)
@@ -84,6 +86,8 @@ def show_petri(petri: Petri) -> None:
         click.echo(f"{click.style(f'▕{spark}▏', fg='green')} {name}  {notes}, {trend}, last seen {entity.last_seen}")
         if entity.terms:
             click.secho(_wrapped(", ".join(entity.terms)), dim=True)
+        if entity.summary:
+            click.secho(_wrapped(f"In a model's words: {entity.summary}"), italic=True)
         for catalyst in entity.catalysts:
             click.secho(_wrapped(catalyst.text), fg="magenta")
     if not petri.entities:

@@ -71,6 +71,8 @@ def _status_rows(found: dict[str, Any]) -> Iterator[tuple[str, str]]:
     size = f"{found['size_bytes'] / 1e6:.2f} MB"
     yield "Index", f"{found['index']} ({size}, format {found['format_version']}), built {found['built']}"
     yield "Notes", f"{found['notes']:,}, in {found['passages']:,} passages, with {found['entities']:,} entities"
+    waiting = f"; {found['gists_due']:,} notes wait for `enzyme refresh` with a model" if found["gists_due"] else ""
+    yield "Gists", f"{found['gists']:,}{waiting}"
     catalysts = f"{found['catalysts']:,}"
     if found["catalyst_models"]:
         catalysts += f" by {', '.join(found['catalyst_models'])}"

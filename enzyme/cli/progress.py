@@ -2,17 +2,15 @@
 
 import sys
 import time
-from typing import TYPE_CHECKING
 
 import click
 
+from enzyme.compiler.job import Outcome, duration
 from enzyme.console.program import print_json, say
-
-if TYPE_CHECKING:
-    from enzyme.compiler.job import Outcome
 
 _BAR_WIDTH = 24  # characters
 _BAR_SECONDS, _LOG_SECONDS = 0.1, 10  # between updates
+_ESTIMATE_AFTER_SECONDS = 5
 _TYPES_NAMED = 8
 
 
@@ -22,14 +20,18 @@ class ProgressLine:
     def __init__(self, quiet: bool) -> None:
         self._quiet, self._is_live = quiet, sys.stderr.isatty()
         self._stage, self._next_time = "", 0.0
+        self._began: dict[str, float] = {}  # by stage
 
     def __call__(self, stage: str, done: int, total: int) -> None:
         now = time.monotonic()
+        elapsed = now - self._began.setdefault(stage, now)
         is_due = stage != self._stage or now >= self._next_time or (self._is_live and done == total)
         if self._quiet or not is_due:
             return
         self._stage, self._next_time = stage, now + (_BAR_SECONDS if self._is_live else _LOG_SECONDS)
         count = f" {done:,}/{total:,}" if total else ""
+        if 0 < done < total and elapsed > _ESTIMATE_AFTER_SECONDS:
+            count += f", about {duration(elapsed * (total - done) / done)} left"
         if self._is_live:
             bar = " " + ("━" * (_BAR_WIDTH * done // total)).ljust(_BAR_WIDTH, "╌") if total else ""
             # The cursor goes back to the line's start, where a question or a message will overwrite the bar.
@@ -46,7 +48,7 @@ class ProgressLine:
             sys.stderr.write("\x1b[K")
 
 
-def report(outcome: "Outcome", quiet: bool, as_json: bool) -> None:
+def report(outcome: Outcome, quiet: bool, as_json: bool) -> None:
     for warning in outcome.warnings:
         say(f"Warning: {warning}")
     if as_json:
@@ -60,7 +62,7 @@ def report(outcome: "Outcome", quiet: bool, as_json: bool) -> None:
     for remark in () if quiet else outcome.remarks:
         say(remark)
     if outcome.catalyst_error:
-        say(f"Error: the index is published, but writing catalysts failed. {outcome.catalyst_error}")
+        say(f"Error: the index is published, but the model's work failed. {outcome.catalyst_error}")
 
 
 def type_counts(counts: dict[str, int]) -> str:
@@ -69,8 +71,9 @@ def type_counts(counts: dict[str, int]) -> str:
     return ", ".join([*named, f"{others:,} of other types"] if others else named)
 
 
-def _summary(outcome: "Outcome") -> str:
-    holds = f"{outcome.notes:,} notes, {outcome.passages:,} passages, {outcome.catalysts:,} catalysts"
+def _summary(outcome: Outcome) -> str:
+    holds = f"{outcome.notes:,} notes, {outcome.passages:,} passages, "
+    holds += f"{outcome.gists:,} gists, {outcome.catalysts:,} catalysts"
     if not outcome.changed:
         return f"Up to date: {holds}."
     work = {

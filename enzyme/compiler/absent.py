@@ -1,6 +1,6 @@
-"""What was known of notes that have just vanished: their dates, and the catalysts written from them.
+"""What was known of notes that have just vanished: their dates, their gists, and the catalysts written from them.
 
-Sync tools hide files for a while, so both wait in the cache for the notes' return. No search ever reads them.
+Sync tools hide files for a while, so these wait in the cache for the notes' return. No search ever reads them.
 """
 
 import time
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import msgpack
 
-from enzyme.artifact.records import CatalystSet, decode
+from enzyme.artifact.records import CatalystSet, Gist, decode
 from enzyme.compiler import workspace
 from enzyme.system import write_atomically
 
@@ -22,6 +22,7 @@ class AbsentNote(NamedTuple):
     content_hash: int
     first_day: int  # the earliest date known for it, as an ordinal; 0 if it states its own
     since: int  # in seconds since 1970
+    gists: list[Gist]
 
 
 class Absentees:
@@ -33,6 +34,10 @@ class Absentees:
             self._saved = decode(tuple[list[AbsentNote], list[CatalystSet]], packed)
         self.notes = [note for note in self._saved[0] if time.time() < note.since + KEPT_SECONDS]
         self.sets = list(self._saved[1])
+
+    @property
+    def gists(self) -> list[Gist]:
+        return [gist for note in self.notes for gist in note.gists]
 
     def clear(self) -> None:
         self.notes, self.sets = [], []

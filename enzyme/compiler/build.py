@@ -6,6 +6,7 @@ When nothing has changed, none of the compiler's heavy modules loads.
 import os
 import time
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,7 +16,7 @@ from enzyme.artifact.records import Report
 from enzyme.compiler import workspace
 from enzyme.compiler.absent import Absentees
 from enzyme.compiler.exclusions import ExclusionLog
-from enzyme.compiler.job import Job, Outcome, Progress
+from enzyme.compiler.job import DEFAULT_MINUTES, Job, Limits, Outcome, Progress
 from enzyme.compiler.unknown_rules import refuse_unknown_loss
 from enzyme.errors import EnzymeError
 from enzyme.models.embedder.source import Request, find_source
@@ -41,23 +42,30 @@ def compile_vault(
     embedder_url: str | None = None,
     guide: str | os.PathLike[str] | None = None,
     full: bool = False,
+    time_limit: float = DEFAULT_MINUTES,
+    read_all: bool = False,
     follow_links: bool | None = None,
     accept_lost_rules: bool = False,
     may_ask: bool = False,
     may_download_embedder: bool = True,
     progress: Progress = lambda stage, done, total: None,
+    announce: Callable[[str], None] = lambda message: None,
 ) -> Outcome:
     """Bring the vault's index up to date, doing only the new work.
 
     A file of rules that has vanished or emptied keeps its last rules, unless `accept_lost_rules` is set.
-    If the catalyst model fails, the index is still published, and the outcome's `catalyst_error` says why.
+    A model writes gists and catalysts for up to `time_limit` minutes, and the next call carries on. An endpoint is sent
+    only the newest and most central notes, unless `read_all` is set. `announce` is told the cost of a large run first.
+    If the model fails, the index is still published, and the outcome's `catalyst_error` says why.
     """
+    if not time_limit >= 0:
+        raise EnzymeError(f"The time limit is {time_limit}. Give a number of minutes, or inf for no limit.")
     started = time.monotonic()
     root = find_vault(Path(vault))
     choice = _choose(model, base_url, api_key_env) if llm else None
     request = Request(embedder, embedder_url, may_download_embedder)
     outcome = Outcome(str(index_path(root)))
-    job = Job(root, request, full, _guide(root, guide), progress, outcome)
+    job = Job(root, request, full, _guide(root, guide), progress, outcome, announce)
     if follow_links is not None:
         _remember_consent(link_consent(root), follow_links)
 
@@ -67,14 +75,14 @@ def compile_vault(
 
         fetch_default_reranker()
 
-    if choice and (full or index.header.catalysts_due):
+    if choice and (full or index.header.catalysts_due or index.header.gists_due):
         if choice.named or choice.ready or may_ask:
-            from enzyme.compiler.catalysts.write import add_catalysts
+            from enzyme.compiler.model_work import do_model_work
 
-            add_catalysts(job, choice, may_ask)
+            do_model_work(job, choice, Limits(time_limit, read_all), may_ask)
             index = Container(index.path)
         else:
-            outcome.remarks.append("No model is named or on disk, so no catalysts were written. Pass --model for them.")
+            outcome.remarks.append("No model is named or on disk, so no gists or catalysts were written. See --model.")
     count_into(outcome, index)
     outcome.seconds = round(time.monotonic() - started, 2)
     return outcome
@@ -85,11 +93,12 @@ def count_into(outcome: Outcome, index: Container) -> None:
     outcome.notes, outcome.passages = counts["notes"], counts["passages"]
     outcome.entities, outcome.catalysts = counts["entities"], counts["catalysts"]
     outcome.catalysts_due = index.header.catalysts_due
+    outcome.gists, outcome.gists_due = counts.get("gists", 0), index.header.gists_due
     outcome.skipped = len(index.unpack(index.section("report"), Report).skipped)
 
 
 def _publish_notes(job: Job, scan: Scan, accepts_loss: bool) -> Container:
-    """Everything but new catalysts. Returns the published index."""
+    """Everything but a model's new work. Returns the published index."""
     _refuse_empty(job, scan)
     index, policy = _open(job.vault), scan.policy
     if index and not accepts_loss:

@@ -1,7 +1,7 @@
 """Vectors for passages, each distinct text embedded once ever; and the notes' vectors that follow from them."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -101,6 +101,23 @@ class Embedding:
     def _checkpoint(self, keys: Array, codes: Array) -> None:
         if len(keys):
             workspace.save_unfinished(self._job.vault, "vectors", [self._maker, keys.tobytes(), codes.tobytes()])
+
+
+class Codebook:
+    """Vectors for a model's words. Those that the `old` index has are not embedded again."""
+
+    def __init__(self, old: Tables | None, embed: Callable[[Sequence[str]], Array]) -> None:
+        self._embed, self._known = embed, dict[str, Array]()
+        if old:
+            self._known.update(zip((text for _, text in old.catalysts), old.catalyst_vectors.codes, strict=True))
+        if old and old.has_gists:
+            keys = (key.text for gist in old.gists for key in gist.search_keys)
+            self._known.update(zip(keys, old.key_vectors.codes, strict=True))
+
+    def codes(self, texts: Sequence[str], width: int) -> Array:
+        if new := [text for text in dict.fromkeys(texts) if text not in self._known]:
+            self._known.update(zip(new, self._embed(new), strict=True))
+        return np.array([self._known[text] for text in texts], np.uint8).reshape(-1, width)
 
 
 def add_note_vectors(tables: Tables) -> None:

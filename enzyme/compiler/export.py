@@ -13,8 +13,10 @@ from enzyme.artifact.tables import CREATED, Tables
 from enzyme.artifact.vectors import Vectors
 from enzyme.compiler.assemble import derive
 from enzyme.compiler.build import compile_vault
-from enzyme.compiler.catalysts.attach import attach_catalysts, known_codes
+from enzyme.compiler.catalysts.attach import attach_catalysts
+from enzyme.compiler.embedding import Codebook
 from enzyme.compiler.entities import Steering
+from enzyme.compiler.gists.attach import attach_gists
 from enzyme.compiler.segment import Row, add_keywords, add_records, merge, text_key
 from enzyme.errors import EnzymeError
 from enzyme.index import Index
@@ -43,14 +45,17 @@ def export_index(index: Index, file: Path, folders: Sequence[str], tags: Sequenc
     )
     # A borrowed set has no sources to check, so it goes only with the whole index.
     sets = [it for it in old.catalyst_sets if it.sources or len(notes) == len(old.note_hash)]
-    attach_catalysts(tables, sets, known_codes(old), lambda questions: np.zeros(0))
+    codebook = Codebook(old, lambda texts: np.zeros(0))  # it has them all
+    attach_gists(tables, [old.gists[row] for note in notes for row in old.gists_of(note)], codebook)
+    attach_catalysts(tables, sets, codebook)
     exported = set(tables.vector_key.tolist())
     tables.catalyst_sets = [it._replace(sketch=sorted(exported.intersection(it.sketch))) for it in tables.catalyst_sets]
     tables.report = Report({}, {}, {}, [], [])
     files = source_for(header.embedder, snapshot.request, old.embedder_files()).files if with_embedder else None
     if with_embedder and not files:
         raise EnzymeError(f"{header.embedder.name} runs on an endpoint and cannot be packed. Drop --with-embedder.")
-    tables.write(file, header._replace(inputs="", policy="", recipe="", guide="", catalysts_due=0), files, 0o666)
+    shipped = header._replace(inputs="", policy="", recipe="", guide="", catalysts_due=0, gists_due=0)
+    tables.write(file, shipped, files, 0o666)
     return len(notes)
 
 

@@ -31,12 +31,12 @@ def earliest_days(tables: Tables, file_days: Array, old: Tables | None, absent: 
 
 
 def note_absences(absent: Absentees, old: Tables, tables: Tables, scan: Scan) -> None:
-    """Adds the old index's notes that are nowhere in the vault now, and its catalysts with them."""
+    """Adds the old index's notes that are nowhere in the vault now, and a model's work on them."""
     seen, hashes = _paths_seen(scan, tables), set(tables.note_hash.tolist())
     rows = zip(old.note_path.texts(), old.note_hash.tolist(), _unstated_days(old).tolist(), strict=True)
     gone = [
-        AbsentNote(path_key(path), content_hash, day, int(time.time()))
-        for path, content_hash, day in rows
+        AbsentNote(path_key(path), content_hash, day, int(time.time()), [old.gists[it] for it in old.gists_of(note)])
+        for note, (path, content_hash, day) in enumerate(rows)
         if path not in seen and content_hash not in hashes
     ]
     if gone:

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from enzyme.models.embedder.source import Request
 
+DEFAULT_MINUTES = 10  # of a model's work in one run
+
 Progress = Callable[[str, int, int], None]  # the stage, how much of it is done, and how much there is
 
 
@@ -20,6 +22,8 @@ class Outcome:
     entities: int = 0
     catalysts: int = 0
     catalysts_due: int = 0
+    gists: int = 0
+    gists_due: int = 0
     notes_read: int = 0
     notes_removed: int = 0
     embedded: int = 0
@@ -41,3 +45,18 @@ class Job:
     guide: str
     progress: Progress
     outcome: Outcome
+    announce: Callable[[str], None] = lambda message: None  # for what the user must know before the run ends
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """On a model's work."""
+
+    minutes: float
+    read_all: bool  # an endpoint may be sent the whole vault
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 90 * 60 else f"{seconds / 3600:.1f} h"

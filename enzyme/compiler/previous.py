@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from enzyme.artifact.container import Container, Damaged, NotAnIndex
-from enzyme.artifact.records import CatalystSet, Header
+from enzyme.artifact.records import CatalystSet, Gist, Header
 from enzyme.artifact.tables import Tables
 from enzyme.compiler import workspace
 from enzyme.compiler.job import Job
@@ -16,20 +16,23 @@ class Previous(NamedTuple):
     tables: Tables | None  # only if all of it is sound
     header: Header | None
     sets: list[CatalystSet]
+    gists: list[Gist]
 
 
 def open_previous(job: Job) -> Previous:
-    path, header, sets = index_path(job.vault), None, []
+    path, header, sets, gists = index_path(job.vault), None, [], []
     if not path.exists():
-        return Previous(None, None, [])
+        return Previous(None, None, [], [])
     try:
         with suppress(Damaged):
             remains = Tables(Container(path, may_be_cut=True))
             header = remains.container.header
             sets = list(remains.catalyst_sets)
+            packed = remains.gist_record.all_bytes() if remains.has_gists else []
+            gists = [remains.container.unpack(record, Gist) for record in packed]
             tables = Tables(Container(path))
             tables.check_columns()
-            return Previous(tables, header, sets)
+            return Previous(tables, header, sets, gists)
     except NotAnIndex:
         aside = workspace.set_aside_file(job.vault)
         os.replace(path, aside)
@@ -38,6 +41,6 @@ def open_previous(job: Job) -> Previous:
         )
     else:
         job.outcome.warnings.append(
-            f"{path} was damaged, and has been rebuilt with {len(sets)} sets of catalysts saved."
+            f"{path} was damaged, and has been rebuilt with {len(gists)} gists and {len(sets)} sets of catalysts saved."
         )
-    return Previous(None, header, sets)
+    return Previous(None, header, sets, gists)

@@ -88,6 +88,11 @@ def add_records(tables: Tables, notes: Sequence[Note]) -> None:
     tables.note_record = Ragged.of_bytes(msgpack.packb(_record(note), unicode_errors="replace") for note in notes)
 
 
+def record_of(tables: Tables, note: int) -> NoteRecord:
+    """Of tables that are still being built, and so have no file to check it against."""
+    return NoteRecord(*msgpack.unpackb(tables.note_record[note].data))
+
+
 def add_keywords(tables: Tables, notes: Sequence[Note]) -> None:
     by_note, by_passage = PostingsBuilder(), PostingsBuilder()
     for note in notes:

@@ -36,6 +36,8 @@ def status_of(place: Path) -> dict[str, Any]:
         "stale": is_stale(index, scan) if scan else None,
         **{table: header.counts.get(table, 0) for table in ("notes", "passages", "entities", "catalysts")},
         "catalysts_due": header.catalysts_due,
+        "gists": header.counts.get("gists", 0),
+        "gists_due": header.gists_due,
         "catalyst_models": sorted({it.model for it in sets}),
         "embedder": header.embedder._asdict(),
         "skipped": listed(report.skipped),

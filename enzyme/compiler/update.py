@@ -8,13 +8,14 @@ from enzyme.artifact.tables import MODIFIED, Tables
 from enzyme.compiler import history, workspace
 from enzyme.compiler.absent import Absentees
 from enzyme.compiler.assemble import derive
-from enzyme.compiler.catalysts.attach import attach_catalysts, known_codes
-from enzyme.compiler.catalysts.plan import due_entities
-from enzyme.compiler.embedding import Embedding
+from enzyme.compiler.catalysts.attach import attach_catalysts
+from enzyme.compiler.embedding import Codebook, Embedding
 from enzyme.compiler.entities import Steering
 from enzyme.compiler.exclusions import ExclusionLog
+from enzyme.compiler.gists.attach import attach_gists
 from enzyme.compiler.job import Job
 from enzyme.compiler.previous import open_previous
+from enzyme.compiler.publish import with_work_due
 from enzyme.compiler.segment import Row, merge, segment_of
 from enzyme.errors import EnzymeError
 from enzyme.vault.location import index_path
@@ -45,7 +46,7 @@ class _Update:
     def __init__(self, job: Job, scan: Scan) -> None:
         self._job, self._scan = job, scan
         self._saved, self._absent = workspace.Unfinished(job.vault), Absentees(job.vault)
-        self._old, header, self._sets = open_previous(job)
+        self._old, header, self._sets, self._gists = open_previous(job)
         self._embedding = Embedding(job, header)
         self._recipe = recipe_fingerprint(scan.policy.settings)
         self._reusable = None if self._embedding.is_new else self._old  # its vectors, that is
@@ -77,7 +78,7 @@ class _Update:
         history.note_returns(absent, tables, scan)
         absent.save()
         self._saved.discard()
-        workspace.Unfinished(job.vault, "*.vectors").discard()  # this run's own
+        workspace.Unfinished(job.vault, "vectors").discard()  # this run's own
         job.outcome.changed, job.outcome.notes_removed = True, len(set(self._old_paths) - self._rows.keys())
 
     def _assemble(self) -> Tables:
@@ -92,22 +93,24 @@ class _Update:
         steering = Steering(scan.policy.settings.pin, scan.policy.settings.skip, job.guide)
         derive(tables, days, lambda keys: embedding.vectors_for(keys, self._texts, old_vectors, self._saved), steering)
         sets = [*self._absent.sets, *self._sets, *self._saved.catalysts()]
-        attach_catalysts(tables, sets, known_codes(self._reusable), embedding.codes)
+        codebook = Codebook(self._reusable, embedding.codes)
+        attach_gists(tables, [*self._absent.gists, *self._gists, *self._saved.gists()], codebook)
+        attach_catalysts(tables, sets, codebook)
         tables.report = self._finish_report()
         return tables
 
     def _header(self, tables: Tables) -> Header:
-        guide = guide_fingerprint(self._job.guide)
-        return Header(
+        header = Header(
             embedder=self._embedding.identity,
             probe=self._embedding.probe,
             recipe=self._recipe,
             inputs=self._scan.fingerprint(),
             policy=self._scan.policy.fingerprint,
-            guide=guide,
-            catalysts_due=len(due_entities(tables, guide)),
+            guide=guide_fingerprint(self._job.guide),
+            catalysts_due=0,
             counts={},
         )
+        return with_work_due(header, tables)
 
     def _file_days(self, path: str) -> tuple[int, int]:
         """When its file was made, and when it last changed."""

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import msgpack
 import xxhash
 
-from enzyme.artifact.records import CatalystSet, decode
+from enzyme.artifact.records import CatalystSet, Gist, decode
 from enzyme.errors import EnzymeError
 from enzyme.system import remove_dead_drafts, write_atomically
 from enzyme.vault.location import HOME, cache_folder
@@ -17,7 +17,7 @@ from enzyme.vault.location import HOME, cache_folder
 LOCK_WAIT_SECONDS = 1800
 _GITIGNORE = b"*\n!.gitignore\n!config.toml\n!guide.md\n"
 
-Kind = Literal["vectors", "catalysts"]
+Kind = Literal["vectors", "gists", "catalysts"]
 
 
 def prepare(vault: Path) -> None:
@@ -53,7 +53,7 @@ def publishing(vault: Path, on_wait: Callable[[], None]) -> Iterator[None]:
 
 
 @contextmanager
-def writing_catalysts(vault: Path) -> Iterator[bool]:
+def doing_model_work(vault: Path) -> Iterator[bool]:
     """False if another process is at it already. It does not stop others from publishing meanwhile."""
     from filelock import FileLock, Timeout
 
@@ -93,8 +93,9 @@ def save_unfinished(vault: Path, kind: Kind, value: object) -> None:
 class Unfinished:
     """The saved work at one moment. A file's name is its checksum."""
 
-    def __init__(self, vault: Path, kinds: str = "*") -> None:
-        self._files = sorted(_unfinished(vault).glob(kinds))
+    def __init__(self, vault: Path, *kinds: Kind) -> None:
+        """Of these kinds, or else of all."""
+        self._files = [it for it in sorted(_unfinished(vault).glob("*")) if not kinds or it.suffix[1:] in kinds]
 
     def load(self, kind: Kind) -> Iterator[Any]:
         for file in self._files:
@@ -104,6 +105,9 @@ class Unfinished:
 
     def catalysts(self) -> list[CatalystSet]:
         return [decode(CatalystSet, saved) for saved in self.load("catalysts")]
+
+    def gists(self) -> list[Gist]:
+        return [decode(Gist, saved) for saved in self.load("gists")]
 
     def discard(self) -> None:
         """Once the index holds all that is still valid: the rest may come from notes that are now excluded."""

@@ -40,6 +40,7 @@ class Colony:
     spot: Spot
     trend: str
     terms: list[str]
+    summary: str
     catalysts: list[str]
     neighbours: list[int]  # the most alike first
     own_note_path: str | None
@@ -98,6 +99,7 @@ def describe(index: Index, query: str | None, limit: int) -> Content:
             spot=spots[at],
             trend=entity.activity_trend,
             terms=entity.terms,
+            summary=entity.summary,
             catalysts=[catalyst.text for catalyst in entity.catalysts],
             neighbours=[other for other in alike if other != at and similarity[at, other] > 0][:NEIGHBOURS],
             own_note_path=tables.note_path.text(own_note) if own_note >= 0 else None,

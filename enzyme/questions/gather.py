@@ -8,13 +8,14 @@ from typing import get_args
 from enzyme.errors import EnzymeError
 from enzyme.questions.answers import passages, tabular
 from enzyme.questions.answers.occasions import list_occasions
-from enzyme.questions.answers.request import Request
+from enzyme.questions.answers.request import FACT_TOKENS, Request
 from enzyme.questions.answers.themes import find_themes
 from enzyme.questions.answers.totals import add_up
 from enzyme.questions.evidence import Evidence, Want
 from enzyme.questions.reader.question import Reader
 from enzyme.questions.reader.vocabulary import Vocabulary
 from enzyme.questions.reading import Reading
+from enzyme.search.catalysts import evidence_for
 from enzyme.search.filters import listed
 from enzyme.search.listing.properties import require_structure
 from enzyme.search.listing.scope import Condition
@@ -30,12 +31,16 @@ def gather(
     budget: int | None,
     window: int | None,
     today: date,
+    fact_budget: int | None,
 ) -> Evidence:
     question = question.encode(errors="replace").decode()
+    if not want and len(found := evidence_for(vocabulary.tables, vocabulary.visibility, question)):
+        request = Request(vocabulary, Reading("fact", question), given, budget, window, today)
+        return replace(passages.follow_catalyst(request, found), thread=[question])
     reading = Reader(vocabulary, today, given).read(question, listed(earlier))
     if want and want != reading.want:
         reading = _overruled(reading, want, question, has_scope=bool(given))
-    evidence = _answered(Request(vocabulary, reading, given, budget, window, today))
+    evidence = _answered(Request(vocabulary, reading, given, budget, window, today, fact_budget or FACT_TOKENS))
     return replace(evidence, thread=reading.thread)
 
 

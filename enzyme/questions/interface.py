@@ -29,6 +29,7 @@ class Questions(ABC):
         *,
         budget: int | None = None,
         window: int | None = None,
+        fact_budget: int | None = None,
         earlier: Sequence[str] = (),
         want: Want | None = None,
         notes: Sequence[str] = (),
@@ -43,6 +44,7 @@ class Questions(ABC):
         """The evidence for a question, in `budget` tokens, or else in as many as suit its want and a model's `window`.
 
         `earlier` is the last evidence's `thread`. `notes` and `where` narrow the scope; `want` overrules the reading.
+        `fact_budget` is the most that suits a fact, for a model that reads slowly.
         """
         from enzyme.questions.gather import gather
         from enzyme.questions.given import given_scope
@@ -50,7 +52,7 @@ class Questions(ABC):
         check_size("budget", budget, MAX_BUDGET)
         vocabulary, today = self._words(), today or date.today()
         given = given_scope(vocabulary, Filters(tags, links, folders, since, until), where, notes, today)
-        return gather(vocabulary, question, earlier, want, given, budget, window, today)
+        return gather(vocabulary, question, earlier, want, given, budget, window, today, fact_budget)
 
     def tasks(
         self,

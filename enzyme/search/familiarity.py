@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from enzyme.arrays import Array
+from enzyme.arrays import Array, highest
 from enzyme.search.query import Query
 from enzyme.search.results import Familiarity
+from enzyme.text.language import is_foreign
 
 KNOWN_WELL, KNOWN_A_LITTLE = 0.52, 0.28  # in strength
+CONVINCING_STRENGTH, CONVINCING_LOGIT = 0.6, 0.0  # enough to outweigh a name that no note has
 SURE_LOGIT, SURE_LEAD_IN_LOGITS = 3.0, 3.0
 _EXACT_STRENGTH = 0.9
 # The part of the query's mean cosine with the vault that counts for nothing.
@@ -51,7 +53,14 @@ def familiarity_of(similarity: float) -> Familiarity:
 
 
 def verdict_on_evidence(query: Query, fit: Fit | None, logits: Array | None) -> Familiarity:
-    return familiarity_of(fit.strength) if fit else "well"
+    """A question about someone whom no note names is not answered, however well its other words match."""
+    if not fit:
+        return "well"
+    names = [word for word in query.unknown_words if word.istitle() and not query.text.lstrip().startswith(word)]
+    is_convincing = fit.strength >= CONVINCING_STRENGTH if logits is None else highest(logits) >= CONVINCING_LOGIT
+    if names and not (is_convincing or is_foreign(query.text)):
+        return "none"
+    return familiarity_of(fit.strength)
 
 
 def is_sure(logits: Array) -> bool:

@@ -9,7 +9,8 @@ import numpy as np
 
 from enzyme.arrays import Array, distinct, locate, ranges
 from enzyme.artifact.tables import CREATED, Tables
-from enzyme.search.results import CatalystText, Petri, PetriEntity
+from enzyme.search.catalysts import catalysts_in, shown_sets, summary_in
+from enzyme.search.results import Petri, PetriEntity
 from enzyme.search.visibility import Visibility
 from enzyme.text.bm25 import KeywordIndex
 from enzyme.text.terms import mention_term
@@ -53,7 +54,7 @@ def overview(
         name = tables.entity_name.text(entity)
         passages = entity_passages(tables, keywords, entity, notes)
         sample = passages[np.argsort(tables.passage_vector[passages])[:_PASSAGES_FOR_WORDS]]
-        sets = [row for row in np.flatnonzero(tables.set_entity == entity).tolist() if visibility.shows_set(row)]
+        sets = shown_sets(tables, visibility, entity)
         return PetriEntity(
             name=name,
             type=tables.kind_of(entity),
@@ -63,7 +64,8 @@ def overview(
             days_since_last_seen=max(0, today.toordinal() - int(seen.max())),
             activity=np.bincount(periods, minlength=PERIODS).tolist(),
             terms=keywords.distinctive_words([tables.passage_text.text(it) for it in sample], DISTINCTIVE_WORDS, name),
-            catalysts=[CatalystText(text) for row in sets for text in tables.catalyst_sets[row].questions],
+            catalysts=[catalyst for row in sets for catalyst in catalysts_in(tables, row)],
+            summary=summary_in(tables, sets),
         )
 
     dates = [date.fromordinal(day).isoformat() for day in (days.min(), last, first)]

@@ -27,6 +27,7 @@ class Result(Excerpt):
     date_stated: bool = False  # the note's name or properties give its date, rather than its file's time
     also_in: list[str] = field(default_factory=list)  # other matching notes with the same words, 50 at most
     embeds: list[str] = field(default_factory=list)  # the notes that `content` quotes through ![[embeds]]
+    gist: bool = False  # `content` is a model's summary of these lines, and not the user's words
 
 
 @dataclass(frozen=True)
@@ -67,11 +68,13 @@ class NoteText:
     date: str
     passages: list[Excerpt]
     embeds: list[str] = field(default_factory=list)  # the notes that its passages quote
+    draft: bool = False
 
 
 @dataclass(frozen=True)
 class CatalystText:
     text: str
+    notes: list[str] = field(default_factory=list)  # the paths of those that it was written about
 
 
 @dataclass(frozen=True)
@@ -85,6 +88,7 @@ class PetriEntity:
     activity: list[int]
     terms: list[str]
     catalysts: list[CatalystText]
+    summary: str = ""  # a line or two by the model that wrote the catalysts
 
 
 @dataclass(frozen=True)

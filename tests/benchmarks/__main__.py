@@ -9,14 +9,27 @@ from functools import cache
 from pathlib import Path
 
 import enzyme
-from tests.benchmarks import answers, catalysts, interfaces, prompts, quality, scale, speed
+from tests.benchmarks import (
+    answers,
+    editing,
+    interfaces,
+    prompts,
+    quality,
+    questions,
+    scale,
+    serving,
+    speed,
+    understanding,
+)
 from tests.benchmarks.generate import generate
 from tests.benchmarks.scoring import parts
 from tests.benchmarks.timing import Peer, row
 from tests.support.smollm import SIZES, gguf_path
 from tests.support.vaults import EXAMPLE_VAULT, ROOT
 
-PARTS = ("quality", "speed", "interfaces", "ablation", "writing", "catalysts", "answers", "prompts", "scale")
+QUICK_PARTS = ("quality", "speed", "interfaces", "ablation", "questions", "serving", "prompts", "scale")
+MODEL_PARTS = ("reading", "understanding", "answers", "editing")  # these take hours on a CPU
+PARTS = QUICK_PARTS + MODEL_PARTS
 
 
 def labelled_sets(folder, scratch):
@@ -41,21 +54,10 @@ def main(options, scratch, cleanup):
     def peer(set_folder):
         return cleanup.enter_context(closing(Peer(options.peers, set_folder)))
 
-    for part in options.parts or PARTS:
-        for set_folder in () if part == "scale" else sets:
-            (vault, queries), *others = parts(set_folder)
-            is_example, is_themes = set_folder.name.startswith("example"), set_folder.name == "example-themes"
-            has_questions = set_folder.name in ("journal", "hub", "example-facts")
-            skipped = {
-                "speed": others or is_example,
-                "interfaces": others or is_themes,
-                "writing": not is_themes and set_folder.name != "hub",
-                "answers": not has_questions,
-                "prompts": not has_questions,
-            }
-            if skipped.get(part):
-                continue
+    for part in options.parts or QUICK_PARTS:
+        for set_folder in (it for it in sets if applies(part, it)):
             print(f"{part}: {set_folder.name}", flush=True)
+            vault, queries = next(parts(set_folder))
             match part:
                 case "quality":
                     quality.run(set_folder, peer(set_folder))
@@ -65,21 +67,50 @@ def main(options, scratch, cleanup):
                     interfaces.run(vault, queries, scratch)
                 case "ablation":
                     quality.ablate(set_folder)
-                case "writing":
-                    catalysts.rates(vault)
-                case "catalysts":
-                    catalysts.effect(set_folder)
-                case "answers":
+                case "questions":
+                    questions.on_vault(vault, queries)
+                case "serving":
                     enzyme.compile(vault, llm=False)
-                    answers.run(vault, queries, options.questions, options.size)
+                    serving.measure(vault)
+                case "reading":
+                    understanding.rates(vault, options.size)
+                case "understanding":
+                    understanding.effect(set_folder, options.size)
+                case "answers":
+                    answers.run(set_folder, options.size, options.questions, against=options.against)
                 case "prompts" if options.llama_cpp:
-                    enzyme.compile(vault, model=str(gguf_path(options.size)))
+                    enzyme.compile(vault, llm=False)
                     prompts.run(vault, queries, options.llama_cpp)
                 case "prompts":
                     row("not run", "set LLAMA_CPP to a checkout of llama.cpp")
-        if part == "scale":
-            print("scale: generated vaults", flush=True)
-            scale.run(scratch)
+        if part in ("questions", "editing", "scale"):
+            print(f"{part}: its own vaults", flush=True)
+        match part:
+            case "questions":
+                questions.accuracy(scratch)
+            case "editing":
+                editing.run(gguf_path(options.size))
+            case "scale":
+                scale.run(scratch)
+                questions.at_scale(scratch)
+
+
+def applies(part, set_folder):
+    (_, (labels, *_)), *other_vaults = parts(set_folder)
+    name = set_folder.name
+    is_one_searched_vault = not other_vaults and "reference" not in labels and "evidence" not in labels
+    return {
+        "quality": True,
+        "speed": is_one_searched_vault and not name.startswith("example"),
+        "interfaces": is_one_searched_vault and name != "example-themes",
+        "ablation": "reference" not in labels,
+        "questions": is_one_searched_vault and not name.startswith("example"),
+        "serving": name == "example-facts",
+        "reading": name == "journal",
+        "understanding": name in ("journal", "months", "minutes") or name.startswith("example"),
+        "answers": name == "journal",
+        "prompts": name in ("journal", "hub", "example-facts"),
+    }.get(part, False)
 
 
 if __name__ == "__main__":
@@ -87,8 +118,9 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of: {', '.join(PARTS)}")
     parser.add_argument("--peers", required=True, help="a Python that has the packages in peers.txt")
     parser.add_argument("--sets", type=Path, help="a folder of SET/PART/vault and SET/PART/queries.jsonl")
-    parser.add_argument("--questions", type=int, default=20, help="how many to put to the model, on each set")
-    parser.add_argument("--size", choices=SIZES, default="360M", help="of the test model that answers them")
+    parser.add_argument("--questions", type=int, default=20, help="how many to put to the model, in each vault")
+    parser.add_argument("--size", choices=SIZES, default="3B", help="of the model that reads, answers and edits")
+    parser.add_argument("--against", type=Path, help="a copy of an older release, to compare the wait with")
     parser.add_argument("--llama-cpp", type=Path, help="a checkout of llama.cpp, for its vocabularies and templates")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(PARTS):

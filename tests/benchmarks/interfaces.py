@@ -33,15 +33,18 @@ def run(vault, queries, scratch):
         "catalyze, budget 500": lambda: index.catalyze(query, budget=500),
         "catalyze, in a folder": lambda: index.catalyze(query, folders=[note.split("/")[0]]),
         "catalyze, with a date": lambda: index.catalyze(f"{query} in March 2024"),
+        "gather, a fact": lambda: index.gather(query),
+        "gather, a summary": lambda: index.gather(f"Summarise [[{note}]]"),
+        "list": lambda: index.list(limit=100),
+        "tasks": index.tasks,
         "petri": index.petri,
         "related": lambda: index.related(note),
         "read": lambda: index.read(note),
     }
     for name, call in calls.items():
         row(f"Python {name}", f"{1e3 * median(timed(call) for _ in range(15)):.1f} ms")
-    asyncio.run(
-        over_mcp(vault, {"search": {"query": query}, "petri": {}, "related": {"note": note}, "read": {"note": note}})
-    )
+    tools = {"search": {"query": query}, "gather": {"question": query}, "list": {}, "tasks": {}, "petri": {}}
+    asyncio.run(over_mcp(vault, tools | {"related": {"note": note}, "read": {"note": note}}))
 
 
 async def over_mcp(vault, calls):

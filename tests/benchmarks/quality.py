@@ -8,7 +8,7 @@ from unittest.mock import patch
 import enzyme
 from enzyme.models import reranker
 from enzyme.search.ranking.ranker import WEIGHTS
-from tests.benchmarks.scoring import CHARACTERS_PER_TOKEN, evidence, idf_of_stems, ndcg10, parts, points
+from tests.benchmarks.scoring import evidence, idf_of_stems, ndcg10, parts, points
 from tests.benchmarks.timing import row
 from tests.support.vaults import paths
 
@@ -49,37 +49,39 @@ def scores(indexes, budgets=(500,), without=None):
     return _means(found)
 
 
-def fact_scores(indexes):
-    """Of `gather`. With several vaults, each is also asked the next one's questions, which it cannot answer."""
+def evidence_scores(indexes, budget):
+    """Of `gather`."""
     found = defaultdict(list)
-    small, large = EVIDENCE_BUDGETS
     for index, queries in indexes:
         for query in queries:
-            tight, roomy, free = (index.gather(query["query"], budget=budget) for budget in (small, large, None))
-            share = evidence(_excerpts(tight), query["evidence"], small)
-            found[f"evidence@{small}"].append(share)
+            gathered = index.gather(query["query"], budget=budget)
+            share = evidence(_excerpts(gathered), query["evidence"], budget)
+            found[f"evidence@{budget}"].append(share)
             if query.get("kind") == "several":
-                found[f"evidence@{small}, several"].append(share)
-            found[f"evidence@{large}"].append(evidence(_excerpts(roomy), query["evidence"], large))
-            found["evidence, no budget set"].append(evidence(_excerpts(free), query["evidence"], large))
-            characters = sum(len(path + text) for path, text in _excerpts(free))
-            found["tokens, no budget set"].append(characters / CHARACTERS_PER_TOKEN)
-            found["declined, answerable"].append(tight.familiarity == "none")
+                found[f"evidence@{budget}, several"].append(share)
+            found["declined, answerable"].append(gathered.familiarity == "none")
+    return _means(found)
+
+
+def fact_scores(indexes):
+    """With several vaults, each is also asked the next one's questions, which it cannot answer."""
+    found = defaultdict(list)
     has_own_subjects = len(indexes) > 2  # a pair of vaults is one set of articles in two languages
     for (index, _), (_, others) in zip(indexes, indexes[1:] + indexes[:1], strict=True) if has_own_subjects else ():
         for query in others[:: max(1, len(others) // FOREIGN_QUESTIONS_PER_VAULT)]:
             found["declined, unanswerable"].append(index.gather(query["query"]).familiarity == "none")
-    return _means(found)
+    at_budgets = {name: it for budget in EVIDENCE_BUDGETS for name, it in evidence_scores(indexes, budget).items()}
+    return at_budgets | _means(found)
 
 
-def summary_scores(indexes):
+def summary_scores(indexes, budget=SUMMARY_BUDGET):
     found = []
     for index, queries in indexes:
         idf = idf_of_stems(index.vault)
         for query in queries:
-            shown = _excerpts(index.gather(query["query"], budget=SUMMARY_BUDGET))
-            found.append(points(shown, query, idf, SUMMARY_BUDGET))
-    return _means({f"points@{SUMMARY_BUDGET}": found})
+            shown = _excerpts(index.gather(query["query"], budget=budget))
+            found.append(points(shown, query, idf, budget))
+    return _means({f"points@{budget}": found})
 
 
 def run(set_folder, peer):
@@ -101,7 +103,7 @@ def run(set_folder, peer):
 
 def ablate(set_folder):
     indexes = list(opened(set_folder, llm=False))
-    for signal in (None, *(name for name in WEIGHTS if name != "catalysts")):
+    for signal in (None, *(name for name in WEIGHTS if name not in ("gists", "catalysts"))):
         row(f"without {signal}" if signal else "all signals", scores(indexes, without=signal))
 
 

@@ -7,64 +7,105 @@ import pytest
 import enzyme
 from enzyme.artifact.freshness import guide_fingerprint
 from enzyme.compiler.catalysts import attach
+from enzyme.compiler.embedding import Codebook
 from tests.support.catalysts import NOTES, ask_about_excerpts, catalyst_server, catalysts_of
 from tests.support.scripted_server import fails
 from tests.support.vaults import enzyme_json, paths, run_enzyme, write_files
 
 
 def subjects(server):
-    return sorted(re.search("Subject: (.*)", request.text)[1] for request in server.posts)
+    return sorted({re.search("Subject: (.*)", request.text)[1] for request in server.posts})
 
 
-GOOD = "Why did the kiln shelf crack in the firing?"
+POTTERY = {name: NOTES[name].replace(" [[Ada]]", "") for name in ("Work/Kiln.md", "Work/Glaze.md")} | {
+    ".enzyme/config.toml": 'skip = ["Work/"]'
+}
+GOOD = "Does the kiln shelf that cracked connect to the celadon glaze that crawls?"
+
+
+def written(vault, question=GOOD, story="Trouble."):
+    with catalyst_server(lambda _: json.dumps({"story": story, "question": question})) as server:
+        enzyme.compile(vault, base_url=server.url)
+    return enzyme.Index.open(vault)
 
 
 @pytest.mark.parametrize(
     "bad",
     [
-        pytest.param("Why did the kiln's shelf crack in the firing?", id="a repeat"),
-        pytest.param("What is the main idea of the note about the kiln?", id="generic"),
-        pytest.param("Who won the 1966 World Cup?", id="unrelated"),
-        pytest.param("The kiln cracked its shelf?", id="copied"),
+        pytest.param("What is the main idea of the notes about pottery?", id="generic"),
+        pytest.param("Who won the World Cup?", id="unrelated"),
+        pytest.param("Why did the kiln shelf crack in the firing?", id="about one note"),
+        pytest.param("Why did Marek blame the stoneware firing for the dusty bisque?", id="an invented name"),
+        pytest.param("Why did 40 stoneware pots have dusty bisque?", id="an invented number"),
+        pytest.param("Did jealous rivals sabotage the expensive kiln and poison the glaze?", id="a false premise"),
     ],
 )
-def test_only_specific_new_questions_that_find_their_sources_are_kept(make_vault, bad):
-    vault = make_vault({"Kiln.md": "The kiln cracked its shelf during the stoneware firing. #kiln"})
-    questions = [GOOD, bad] if "firing" in bad else [bad, GOOD]
-    with catalyst_server(lambda _: json.dumps({"questions": questions})) as server:
-        enzyme.compile(vault, base_url=server.url)
-    assert catalysts_of(enzyme.Index.open(vault)) == [GOOD]
+def test_only_questions_that_rest_on_several_notes_are_kept(make_vault, bad):
+    assert catalysts_of(written(make_vault(POTTERY), bad)) == []
 
 
-def test_a_reply_cut_short_keeps_its_finished_questions_and_is_not_paid_for_again(make_vault):
-    vault = make_vault(NOTES)
-    with catalyst_server(lambda _: f'{{"questions": ["{GOOD}", "Why does the celadon glaze crawl?') as server:
+def test_a_question_that_two_entities_share_is_kept_once(make_vault):
+    index = written(make_vault({name: text.replace("#pottery", "#pottery #craft") for name, text in POTTERY.items()}))
+    assert (len(index.snapshot.tables.catalyst_sets), catalysts_of(index)) == (2, [GOOD])
+
+
+def test_a_summary_is_kept_if_it_is_borne_out_and_answers_what_keeps_coming_up(make_vault):
+    true = "The kiln shelf cracked and the glaze crawls."
+    assert not written(make_vault(POTTERY), story="You have since moved to Lisbon.").petri().entities[0].summary
+    vault = make_vault(POTTERY)
+    index = written(vault, story=true)
+    assert [entity.summary for entity in index.petri().entities] == [true]
+    assert f"In a model's words: {true}" in run_enzyme("petri", "-p", vault).stdout
+    assert true in enzyme.map_page(index)
+    themes = index.gather("What themes keep coming up?")
+    assert ("model" in themes.answer, [row.cells for row in themes.table.rows]) == (
+        True,
+        [["#pottery", "2 notes", true]],
+    )
+    assert index.gather("What themes keep coming up?", folders=["Work"]).answer is None
+
+
+def test_a_catalyst_that_is_asked_comes_with_its_evidence(make_vault):
+    vault = make_vault(POTTERY)
+    index = written(vault)
+    (catalyst,) = index.petri().entities[0].catalysts
+    evidence = index.gather(GOOD)
+    assert sorted(catalyst.notes) == sorted(paths(evidence)) == ["Work/Glaze.md", "Work/Kiln.md"]
+    assert evidence.reading.startswith("A catalyst")
+    write_files(vault, {".enzymeignore": "Kiln.md"})
+    assert paths(index.gather(GOOD)) == ["Work/Glaze.md"]
+
+
+def test_a_reply_cut_short_keeps_its_finished_part_and_is_not_paid_for_again(make_vault):
+    vault, story = make_vault(POTTERY), "The kiln shelf cracked and the glaze crawls."
+    cut = f'{{"story": "{story}", "question": "{GOOD}'
+    with catalyst_server(lambda _: cut) as server:
         calls = [enzyme.compile(vault, base_url=server.url, model="tiny").model_calls for _ in range(2)]
     index = enzyme.Index.open(vault)
-    assert (calls, catalysts_of(index)) == ([len(server.posts), 0], [GOOD])
+    assert (calls, catalysts_of(index), index.petri().entities[0].summary) == ([1, 0], [], story)
     assert {it.model for it in index.snapshot.tables.catalyst_sets} == {"tiny"}
     assert server.posts[0].body["response_format"]["type"] == "json_schema"
 
 
 def test_the_model_is_shown_passages_that_differ(make_vault):
-    alike = {f"{day}.md": f"Watered the runner beans along the fence again on day {day}. #garden" for day in range(6)}
+    alike = {f"{day}.md": f"Watered the runner beans along the fence again on day {day}. #garden" for day in range(20)}
     others = {"Moles.md": "Moles have tunnelled under the whole lawn since April. #garden"}
     with catalyst_server() as server:
         enzyme.compile(make_vault(alike | others), base_url=server.url)
-    (request,) = server.posts
-    assert (request.text.count("Moles have"), request.text.count("Watered the")) == (1, 2)
+    requests = [it.text for it in server.posts if "Subject: garden" in it.text]
+    assert [(it.count("Moles have"), it.count("Watered the")) for it in requests] == [(1, 1)]
 
 
 def test_placing_catalysts_takes_as_many_passes_over_the_index_for_any_number_of_them(make_vault, monkeypatch):
     vault = make_vault(NOTES)
     with catalyst_server() as server:
         enzyme.compile(vault, base_url=server.url)
-    tables, real, passes = enzyme.Index.open(vault).snapshot.tables, attach._rows_by_value, []
-    sets, known = tables.catalyst_sets, attach.known_codes(tables)
-    monkeypatch.setattr(attach, "_rows_by_value", lambda *arguments: passes.append(1) or real(*arguments))
+    tables, real, passes = enzyme.Index.open(vault).snapshot.tables, attach.rows_by_value, []
+    sets, known = tables.catalyst_sets, Codebook(tables, None)
+    monkeypatch.setattr(attach, "rows_by_value", lambda *arguments: passes.append(1) or real(*arguments))
     counts = []
     for given in (sets[:1], sets * 10):
-        attach.attach_catalysts(tables, given, known, None)
+        attach.attach_catalysts(tables, given, known)
         counts.append(len(passes) - sum(counts))
     assert counts[0] == counts[1]
     assert tables.catalyst_sets == sets
@@ -142,7 +183,7 @@ def test_boilerplate_and_index_pages_do_not_lead_but_pins_and_the_guide_do(make_
 def test_a_vault_with_no_tags_links_or_folders_gets_topics(make_vault):
     vault = make_vault({name.split("/")[1]: text.split(" #")[0] for name, text in NOTES.items()})
     with catalyst_server() as server:
-        assert enzyme.compile(vault, base_url=server.url).catalysts >= 4
+        assert enzyme.compile(vault, base_url=server.url).catalysts >= 3  # one for each pair of notes
     entities = enzyme.Index.open(vault).petri().entities
     assert ({entity.type for entity in entities}, sum(entity.frequency for entity in entities)) == (
         {"topic"},

@@ -83,7 +83,7 @@ def test_a_vault_cannot_choose_an_endpoint(make_vault):
         vault = make_vault(NOTES | {".enzyme/config.toml": f'base_url = "{server.url}"\nmodel = "x"'})
         run = run_enzyme("init", vault, env={"OPENAI_API_KEY": "alone"})
     assert not server.requests
-    assert "no catalysts were written" in run.stderr
+    assert "no gists or catalysts were written" in run.stderr
 
 
 @pytest.mark.parametrize("rule", RULES)

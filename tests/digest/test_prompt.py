@@ -8,8 +8,7 @@ import pytest
 from digest import Agent, Prefetched, Scope, Text
 from digest.core.fixed_prompt import MEMORY_FILE
 from digest.core.intent import asks_for_action
-from digest.core.relative_dates import with_dates_resolved
-from enzyme import EnzymeError
+from enzyme import EnzymeError, with_dates_resolved
 from tests.digest.conftest import MOORING, answer, latest, window
 from tests.support.smollm import local_model
 from tests.support.vaults import write_files

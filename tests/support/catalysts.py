@@ -14,9 +14,20 @@ NOTES = {
 }
 
 
+def is_for_gist(request):
+    return request.body["messages"][-1]["content"].startswith("Note: ")
+
+
 def ask_about_excerpts(request):
-    excerpts = re.findall(r"^- (.*?)\.", request.body["messages"][-1]["content"], re.MULTILINE)
-    return json.dumps({"questions": [f"How come {excerpt}?" for excerpt in excerpts]})
+    """For a pair of entries, a question that joins them. For a section, each paragraph's first sentence."""
+    prompt = request.body["messages"][-1]["content"]
+    if is_for_gist(request):
+        openings = re.findall(r"^(.*?)\.", prompt.split("\n\n")[1], re.MULTILINE)
+        return json.dumps(
+            {"summary": [f"In short, {it}." for it in openings], "underlying_issues": ["paying attention"]}
+        )
+    entries = re.findall(r"^- [^:]*: (.*?)\.", prompt, re.MULTILINE)
+    return json.dumps({"story": f"Overall, {'; '.join(entries)}.", "question": f"Why {', while '.join(entries)}?"})
 
 
 def catalyst_server(script=ask_about_excerpts):

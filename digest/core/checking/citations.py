@@ -1,12 +1,12 @@
 """An answer in; out, the citations that the model wrote, and whether each leads to something that it was shown."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from urllib.parse import parse_qs, unquote
 
 from digest.core.sources import Ledger, Source
-from enzyme import Index, fold
+from enzyme import Index, blanked, fold
 
 LONGEST_RANGE = 10  # [2-5] is four sources, and [1-40] is two
 
@@ -46,14 +46,6 @@ def citations(text: str) -> list[Citation]:
         text = blanked(text, [(citation.start, citation.end) for citation in of_form])
         found += of_form
     return sorted(found, key=lambda citation: citation.start)
-
-
-def blanked(text: str, spans: Sequence[tuple[int, int]]) -> str:
-    """`text` with spaces in place of the spans, so that positions stay as they are."""
-    characters = list(text)
-    for start, end in spans:
-        characters[start:end] = " " * (end - start)
-    return "".join(characters)
 
 
 class Resolver:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from digest.core.checking.details import Span
+from enzyme import Span
 
 _FENCED_CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _LINE = re.compile(r"^[ \t>]*(?:(?:[-*+•]|\d{1,3}[.)]) +(?:\[.\] )?)?(\S.*)", re.MULTILINE)  # without its bullet

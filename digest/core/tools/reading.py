@@ -86,6 +86,7 @@ def read_tool(index: Callable[[], Index], scope: Callable[[], Scope], context: C
         if not 1 <= page <= len(pages):
             raise BadArguments(f"page must be from 1 to {len(pages)}.")
         place = f"{note.file_path} ({note.date}), page {page} of {len(pages)}."
+        place += " It is a model's draft, not the user's words." if note.draft else ""
         return ToolOutput(place, pages[int(page) - 1], notes=note.embeds)
 
     properties = {"path": _STRING, "page": {"type": "integer"}, "source": {"type": "boolean"}}

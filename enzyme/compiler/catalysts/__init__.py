@@ -1,1 +1,1 @@
-"""Model-written questions: `plan` picks entities, `write` asks the model, `vet` filters, `attach` stores."""
+"""Questions across an entity's notes: `plan` picks, `dossier` and `write` ask, `vet` filters, `attach` stores."""

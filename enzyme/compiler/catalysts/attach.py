@@ -1,16 +1,17 @@
 """Sets of catalysts go in. Those that still hold come out as columns: whose they are, and the passages they lead to."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from enzyme.arrays import Array, Ragged
+from enzyme.arrays import Ragged, rows_by_value
 from enzyme.artifact.records import CatalystSet, EntityType
 from enzyme.artifact.tables import PASSAGES_PER_CATALYST, Tables, entity_key
 from enzyme.artifact.vectors import Vectors
+from enzyme.compiler.embedding import Codebook
 
 LEAST_COSINE = 0.2  # between a catalyst and a passage that it leads to
 BORROWED = -1  # in place of an entity, for a set that `enzyme apply` brought from another vault
@@ -28,8 +29,8 @@ class Holders:
     def __init__(self, tables: Tables, sets: Sequence[CatalystSet]) -> None:
         self._tables = tables
         sources = np.array([source for written in sets for source in written.sources], np.uint64).reshape(-1, 2)
-        self._passages_by_key = _rows_by_value(tables.passage_key, sources[:, 0])
-        self._notes_by_hash = _rows_by_value(tables.note_hash, sources[:, 1])
+        self._passages_by_key = rows_by_value(tables.passage_key, sources[:, 0])
+        self._notes_by_hash = rows_by_value(tables.note_hash, sources[:, 1])
 
     def notes(self, key: int, note_hash: int) -> list[int]:
         """Those that have a source passage. An unchanged note counts even if it is now cut into other passages."""
@@ -44,23 +45,14 @@ class Holders:
         by_hash = [note for rows in self._notes_by_hash.values() for note in rows]
         notes = np.array(tables.passage_note[passages].tolist() + by_hash, np.int32)
         found: dict[int, set[int]] = defaultdict(set)
-        for note, places in _rows_by_value(tables.entity_notes.values, notes).items():
+        for note, places in rows_by_value(tables.entity_notes.values, notes).items():
             found[note].update((tables.entity_notes.offsets.searchsorted(places, side="right") - 1).tolist())
-        for note, entities in _rows_by_value(tables.entity_target, notes).items():
+        for note, entities in rows_by_value(tables.entity_target, notes).items():
             found[note].update(entities)
         return found
 
 
-def known_codes(tables: Tables | None) -> dict[str, Array]:
-    """The vectors of an index's catalysts, by their text."""
-    if not tables:
-        return {}
-    return {text: tables.catalyst_vectors.codes[row] for row, (_, text) in enumerate(tables.catalysts)}
-
-
-def attach_catalysts(
-    tables: Tables, sets: Sequence[CatalystSet], known: dict[str, Array], embed: Callable[[Sequence[str]], Array]
-) -> None:
+def attach_catalysts(tables: Tables, sets: Sequence[CatalystSet], codebook: Codebook) -> None:
     """Keeps the sets whose sources are all still in the index. Later sets are newer."""
     kept = _surviving(tables, sets)
     tables.catalyst_sets = [placed.written for placed in kept]
@@ -68,9 +60,7 @@ def attach_catalysts(
     tables.set_notes = Ragged.of_lists([placed.notes for placed in kept], np.int32)
 
     questions = [question for it in tables.catalyst_sets for question in it.questions]
-    if new := [question for question in questions if question not in known]:
-        known = known | dict(zip(new, embed(new), strict=True))
-    codes = np.array([known[question] for question in questions], np.uint8).reshape(-1, len(tables.mean_vector))
+    codes = codebook.codes(questions, len(tables.mean_vector))
     tables.catalyst_vectors = Vectors.of_codes(codes)
     tables.catalyst_matches = np.full((len(codes), PASSAGES_PER_CATALYST), -1, np.int32)
     tables.catalyst_similarities = np.zeros((len(codes), PASSAGES_PER_CATALYST), np.float16)
@@ -135,10 +125,3 @@ def _heir(tables: Tables, kind: EntityType, sources_held: Counter[int], sources:
     needed = 1 if kind == "topic" else sources
     heirs = [entity for entity, held in sources_held.items() if held >= needed and tables.kind_of(entity) == kind]
     return min(heirs, key=lambda it: (-sources_held[it], len(tables.entity_notes[it]), it), default=None)
-
-
-def _rows_by_value(column: Array, wanted: Array) -> dict[int, list[int]]:
-    rows: dict[int, list[int]] = {}
-    for row in np.flatnonzero(np.isin(column, wanted)).tolist() if len(wanted) else ():
-        rows.setdefault(column.item(row), []).append(row)
-    return rows

@@ -1,8 +1,6 @@
-"""A model's questions are kept only if they are new, specific, and lead back to the passages they came from."""
+"""A model's question is kept only if it is new, rests on both entries of its pair, and retrieves several notes."""
 
-import json
 import re
-from contextlib import suppress
 
 import faiss
 import numpy as np
@@ -10,44 +8,74 @@ import numpy as np
 from enzyme.arrays import Array
 from enzyme.artifact.tables import Tables
 from enzyme.artifact.vectors import dequantise
-from enzyme.terminal import inert
+from enzyme.compiler.catalysts.dossier import Entry
+from enzyme.compiler.embedding import Embedding
 from enzyme.text.bm25 import KeywordIndex, Matches
-from enzyme.text.terms import name_key, term_ids
+from enzyme.text.claims import Claim, Known
+from enzyme.text.terms import term_ids
 
-MAX_CHARACTERS = 200
+MAX_CHARACTERS = 260
 DUPLICATE_FROM_COSINE = 0.9  # between two questions
-RETRIEVED_WITHIN_RANK = 5  # a question must find one of its sources this high, by vector or by BM25,
-LEAST_COSINE = 0.3  # and be this close to it
+SUPPORTED_SHARE = 0.6  # of a sentence's terms, which the entries must have
+LEAST_NOTES = 2
+RETRIEVED_WITHIN_NOTES, PASSAGES_SEARCHED = 5, 40  # by vector or by BM25
 
-# Read as strings, not as one document, so that a reply cut short still yields its finished questions.
-_QUESTION = re.compile(r'"((?:[^"\\]|\\.)*)"')
 _QUESTION_MARKS = ("?", "？", "؟", ";")
-_SAYS_NOTHING = """note excerpt passage text author writer topic subject theme main key point idea purpose mention
-    describe discuss say mean question answer information detail important related name thing"""
+_SPEAKS_OF_PROMPT = re.compile(r"\bentr(?:y|ies)\b|…", re.IGNORECASE)
+# Words that relate things to each other, and so state no fact of their own.
+_RELATING = """change shift evolve develop tension conflict contrast pattern repeat recur relate relationship connect
+    connection link compare differ difference similar affect impact influence reflect reveal role balance despite fit
+    between over time early earlier later now still keep topic subject theme main key point idea purpose mean align
+    thing way reason might approach experience feel feeling view focus significance initial initially decision fact"""
 
 
-def questions_in(reply: str) -> list[str]:
-    found = []
-    for quoted in _QUESTION.finditer(reply):
-        with suppress(ValueError):
-            found.append(" ".join(inert(json.loads(quoted[0], strict=False)).lstrip(",;:-* ").split()))
-    return [text for text in found if text.endswith(_QUESTION_MARKS) and len(text) <= MAX_CHARACTERS]
+class Premises:
+    """What a model was shown of an entity, for checking its words against."""
+
+    def __init__(self, tables: Tables, name: str, entries: list[Entry]) -> None:
+        self._claims = [Claim(f"{entry.label}\n{entry.text}") for entry in entries]
+        self._spans_notes = len({entry.note for entry in entries}) >= LEAST_NOTES
+        sources = [Claim(tables.passage_text.text(passage)) for entry in entries for passage in entry.passages]
+        self._known = Known([Claim(name), *self._claims, *sources])
+        self._says_nothing = Claim(f"{_RELATING} {name}").terms
+
+    def bear_out(self, sentence: str) -> bool:
+        if len(sentence) > MAX_CHARACTERS or _SPEAKS_OF_PROMPT.search(sentence):
+            return False
+        terms = self._terms_of(sentence)
+        is_invented = any(self._known.unknown_details(sentence, may_open_with_name=False))
+        return bool(terms) and not is_invented and len(terms & self._known.terms) >= SUPPORTED_SHARE * len(terms)
+
+    def are_joined_by(self, sentence: str) -> bool:
+        """It has a term from each of two notes that the other lacks."""
+        if not self._spans_notes:
+            return False
+        one, other = (self._terms_of(sentence) & claim.implied_terms for claim in self._claims)
+        return bool(one - other and other - one)
+
+    def _terms_of(self, sentence: str) -> set[str]:
+        return Claim(sentence).subject_terms - self._says_nothing
 
 
 class Vetter:
-    def __init__(self, tables: Tables, keywords: KeywordIndex, replaced: list[int]) -> None:
+    def __init__(self, tables: Tables, embedding: Embedding, replaced: list[int]) -> None:
         """The questions of `replaced` entities are on their way out, so a new one may repeat them."""
-        self._tables, self._keywords = tables, keywords
+        self._tables, self._embedding = tables, embedding
+        self.keywords = KeywordIndex(tables.passage_keywords)
         leaving = set(replaced)
         staying = [at for at, (row, _) in enumerate(tables.catalysts) if tables.set_entity.item(row) not in leaving]
         self._accepted = faiss.IndexFlatIP(len(tables.mean_vector))
         self._accepted.add(tables.catalyst_vectors.at(np.array(staying, int)))
 
-    def accepts(self, question: str, code: Array, entity: str, sources: list[int]) -> bool:
-        tables, vector, terms = self._tables, dequantise(code), term_ids(question)
-        is_generic = not set(terms) - set(term_ids(f"{_SAYS_NOTHING} {entity}"))
-        is_copied = any(name_key(question) in name_key(tables.passage_text.text(passage)) for passage in sources)
-        if is_generic or is_copied or self._is_repeat(vector) or not self._finds(sources, vector, terms):
+    def accepts(self, question: str, premises: Premises, about: Array) -> bool:
+        """`about` is the entity's passages."""
+        if not (
+            question.endswith(_QUESTION_MARKS) and premises.bear_out(question) and premises.are_joined_by(question)
+        ):
+            return False
+        vector = dequantise(self._embedding.codes([question])[0])
+        found = self._retrieved_notes(question, vector).intersection(self._tables.passage_note[about].tolist())
+        if len(found) < LEAST_NOTES or self._is_repeat(vector):
             return False
         self._accepted.add(vector[None])
         return True
@@ -56,11 +84,9 @@ class Vetter:
         cosines, _ = self._accepted.search(vector[None], 1)
         return bool(cosines.item() >= DUPLICATE_FROM_COSINE)
 
-    def _finds(self, sources: list[int], vector: Array, terms: list[int]) -> bool:
+    def _retrieved_notes(self, question: str, vector: Array) -> set[int]:
         tables = self._tables
-        own = tables.passage_vector[sources]
-        by_keywords = tables.passage_vector[Matches(self._keywords, terms).best(RETRIEVED_WITHIN_RANK, None)]
-        by_meaning = tables.vectors.nearest(vector, RETRIEVED_WITHIN_RANK)
-        is_retrieved = np.isin(own, np.concatenate([by_meaning, by_keywords]))
-        is_close = tables.vectors.similarities(vector, own) >= LEAST_COSINE
-        return bool((is_retrieved & is_close).any())
+        by_keywords = Matches(self.keywords, term_ids(question)).best(PASSAGES_SEARCHED, None)
+        by_meaning = tables.vector_passage[tables.vectors.nearest(vector, PASSAGES_SEARCHED)]
+        rankings = (dict.fromkeys(tables.passage_note[passages].tolist()) for passages in (by_keywords, by_meaning))
+        return {note for ranking in rankings for note in list(ranking)[:RETRIEVED_WITHIN_NOTES]}

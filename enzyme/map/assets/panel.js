@@ -95,6 +95,7 @@ function createPanel({ colonies, entity_count, link_start, periods, query }, { o
       ownNote && html("a", { class: "own-note", href: linkTo(ownNote) }, "Open its note in Obsidian"),
       periods.length > 1 && html("div", { class: "history" }, sparkline(colony, HISTORY_BARS), ends),
       terms.length > 0 && html("ul", { class: "terms", "aria-label": "Distinctive words" }, terms),
+      colony.summary && section("summary", "In a model's words", html("p", { dir: "auto" }, colony.summary)),
       catalysts.length > 0 && section("catalysts", "Catalysts", html("ul", {}, catalysts)),
       neighbours.length > 0 && section("neighbours", "Close in meaning", neighbours),
       notes.length > 0 && section("notes", period === null ? "Notes" : `Notes in ${periods[period]}`, noteList(notes)),

@@ -14,8 +14,6 @@ from enzyme.models.endpoint import ModelError as ModelError
 Finish = Literal["stop", "length", "cancelled", "looping", "filtered"]
 
 TEMPERATURE = 0.2  # low, because every job stays close to given text
-# Only for catalysts. An answer should repeat its evidence's names and dates, and is stopped if it loops.
-REPEAT_PENALTY = 1.1
 REASONING_TOKENS = 4096  # allowed beyond a reply's own limit, for a model that cannot be stopped from reasoning
 
 

@@ -15,7 +15,7 @@ from enzyme.search.filters import Filters
 from enzyme.search.listing.order import Order, in_order
 from enzyme.search.listing.scope import Condition
 from enzyme.search.listing.tasks import TaskFilter
-from enzyme.search.quoting import quoted, result_bytes
+from enzyme.search.quoting import gist_instead_of, quoted, result_bytes
 from enzyme.search.results import Findings, Result
 
 TIMELINE_NOTES = 60
@@ -29,7 +29,7 @@ def find_fact(request: Request) -> Evidence:
     reading = request.reading
     is_fact = reading.want != "summary"
     budget = request.budget or (
-        min(FACT_TOKENS, request.wide_budget) if is_fact else min(2 * FACT_TOKENS, request.wide_budget)
+        min(request.fact_budget, request.wide_budget) if is_fact else min(2 * FACT_TOKENS, request.wide_budget)
     )
     notes = request.limited_scope() if request.conditions else None
     words = "Search of " + request.scope_words("notes") if request.conditions else "Search of all notes"
@@ -84,13 +84,28 @@ def trace(request: Request) -> Evidence:
     found = snapshot.searcher.catalyze(snapshot.ask(query), TIMELINE_NOTES, None, filters, False, request.today)
     least = TIMELINE_SIMILARITY_SHARE * max((it.similarity for it in found.results), default=0)
     matches = [result for result in found.results if result.similarity >= least]
-    kept = as_many_as_fit(_spread_over_time(matches), request.budget or min(TIMELINE_TOKENS, request.wide_budget))
+    spread, budget = _spread_over_time(matches), request.budget or min(TIMELINE_TOKENS, request.wide_budget)
+    if len(kept := as_many_as_fit(spread, budget)) < len(spread):
+        kept = as_many_as_fit((gist_instead_of(request.tables, result, query) for result in spread), budget)
     kept.sort(key=lambda result: (result.date, result.file_path))
     span = f", {kept[0].date} to {kept[-1].date}" if kept else ""
     words = (
         f"Timeline of “{query}” in {request.scope_words('notes')}: {len(kept)} of {counted(len(matches), 'note')}{span}"
     )
     return Evidence("timeline", words, None, None, kept, familiarity=found.familiarity)
+
+
+def follow_catalyst(request: Request, passages: Array) -> Evidence:
+    """The passages that it was written about, in date order. If they do not all fit, each note's first comes first."""
+    tables, notes = request.tables, request.tables.passage_note[passages]
+    passages = passages[request.scope()[notes]]
+    notes = tables.passage_note[passages]
+    place_in_note = np.arange(len(notes)) - notes.searchsorted(notes)
+    results = (quoted(tables, passage, passage) for passage in passages[place_in_note.argsort(kind="stable")].tolist())
+    kept = as_many_as_fit(results, request.budget or min(TIMELINE_TOKENS, request.wide_budget))
+    kept.sort(key=lambda result: (result.date, result.file_path, result.line_start))
+    words = f"A catalyst, with what it was written about in {counted(len({it.file_path for it in kept}), 'note')}"
+    return Evidence("fact", words, None, None, kept, familiarity="well" if kept else "none")
 
 
 def brief(request: Request, person: Condition) -> Evidence:
@@ -123,6 +138,7 @@ def _covered(request: Request, words: str, results: list[Result], share: float) 
     if not results:
         return Evidence(request.reading.want, words, None, None, [], familiarity="none")
     extent = "read whole" if share >= 1 else f"{max(share, 0.01):.0%} of the text, from end to end"
+    extent += ", partly in a model's gists" if any(result.gist for result in results) else ""
     return Evidence(request.reading.want, f"{words}; {extent}", None, None, results, coverage=round(share, 3))
 
 

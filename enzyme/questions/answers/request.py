@@ -27,6 +27,7 @@ class Request:
     budget: int | None
     window: int | None
     today: date
+    fact_budget: int = FACT_TOKENS
 
     @property
     def tables(self) -> Tables:

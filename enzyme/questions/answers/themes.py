@@ -1,4 +1,7 @@
-"""What keeps coming up: the leading entities among the notes in question, each with a passage that is typical of it."""
+"""What keeps coming up: the leading entities among the notes in question, each with a passage that is typical of it.
+
+Where a model has summed the entities up at compile time, its lines are the answer, and no model is called now.
+"""
 
 from dataclasses import replace
 from itertools import islice
@@ -8,9 +11,11 @@ import numpy as np
 from enzyme.arrays import Array
 from enzyme.artifact.records import ENTITY_MARKS
 from enzyme.questions.answers.request import Request, as_many_as_fit, counted
-from enzyme.questions.evidence import Evidence
+from enzyme.questions.evidence import Evidence, Row, Table
+from enzyme.search.catalysts import shown_sets, summary_in
 from enzyme.search.petri import entity_passages
 from enzyme.search.quoting import quoted
+from enzyme.search.results import Result
 
 THEMES, CONTENDERS = 6, 200
 THEMES_TOKENS = 900  # unless the caller sets a budget
@@ -18,6 +23,8 @@ PASSAGES_EACH = 2
 PASSAGES_WEIGHED = 200
 FULL_PASSAGE_BYTES = 160
 WIDEST_THEME_SHARE = 0.6  # what is on nearly every note, like #daily, is the vault's furniture
+
+_SUMMED_UP = "What keeps coming up, each summed up by the model that read your notes, with a typical note:"
 
 
 def find_themes(request: Request) -> Evidence:
@@ -27,22 +34,33 @@ def find_themes(request: Request) -> Evidence:
     themes = _leading(request, notes)
     used: set[int] = set()
     results = []
+    first_of: dict[int, Result] = {}  # by entity
     for _ in range(PASSAGES_EACH):
         for entity, members in themes:
             if (passage := _typical_passage(request, entity, members, used)) is not None:
                 used.add(tables.passage_note.item(passage))
                 heading = f"Theme: {_name(request, entity)}, in {counted(len(members), 'note')}"
                 results.append(replace(quoted(tables, passage, passage), heading=heading))
+                first_of.setdefault(entity, results[-1])
     results = as_many_as_fit(results, request.budget or min(THEMES_TOKENS, request.wide_budget))
     names = ", ".join(f"{_name(request, entity)} ({len(members):,})" for entity, members in themes)
-    return Evidence(
-        "themes",
-        f"Themes of {words}: {names or 'none'}",
-        None,
-        None,
-        results,
-        familiarity="well" if results else "none",
-    )
+    reading = f"Themes of {words}: {names or 'none'}"
+    evidence = Evidence("themes", reading, None, None, results, familiarity="well" if results else "none")
+    # A summary is of all of an entity's notes, so it cannot answer for a narrower scope.
+    table = None if request.conditions else _summaries(request, themes, first_of)
+    return replace(evidence, answer=_SUMMED_UP, table=table) if table else evidence
+
+
+def _summaries(request: Request, themes: list[tuple[int, Array]], typical: dict[int, Result]) -> Table | None:
+    """None unless most of the themes have one."""
+    tables, rows = request.tables, []
+    for entity, members in themes:
+        summary = summary_in(tables, shown_sets(tables, request.vocabulary.visibility, entity))
+        if result := typical.get(entity):
+            cells = [_name(request, entity), counted(len(members), "note"), summary]
+            rows.append(Row(result.file_path, result.line_start, cells))
+    is_mostly_summed_up = 2 * sum(bool(row.cells[-1]) for row in rows) > len(rows)
+    return Table(["Theme", "Notes", "In a model's words"], rows) if is_mostly_summed_up else None
 
 
 def _leading(request: Request, notes: Array) -> list[tuple[int, Array]]:

@@ -1,6 +1,7 @@
-"""Notes and a budget become results: the notes whole if they fit, and else their most telling sentences."""
+"""Notes and a budget become results: the notes whole if they fit, else their most telling sentences and gists."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ from enzyme.arrays import Array, ranges
 from enzyme.artifact.tables import Tables
 from enzyme.search.covering.salience import term_weights
 from enzyme.search.covering.selection import EXCERPT_BYTES, Selection, joint
-from enzyme.search.covering.sentences import Sentence, even_sample, sentences_of
+from enzyme.search.covering.sentences import Sentence, even_sample, sentences_of, with_gists
 from enzyme.search.embeds import Embeds
 from enzyme.search.excerpts import BYTES_PER_TOKEN
 from enzyme.search.quoting import quoted, result_bytes
@@ -36,6 +37,8 @@ def cover(snapshot: Snapshot, notes: Array, budget: int) -> Covering:
             return Covering(whole, 1.0)
     sample = even_sample(tables, passages, max(LEAST_CANDIDATE_BYTES, CANDIDATE_BYTES_PER_BYTE * room))
     sentences = sentences_of(tables, sample)
+    if tables.has_gists:
+        sentences = with_gists(tables, sentences)
     weights = term_weights(tables, snapshot.ranker.passage_keywords, sentences)
     chosen = Selection(tables, sentences, weights, room).choose()
     kept = sum(len(sentence.text.encode()) for sentence in chosen)
@@ -62,12 +65,14 @@ def _whole(tables: Tables, embeds: Embeds, passages: Array) -> Iterator[Result]:
 
 def _joined(tables: Tables, chosen: list[Sentence]) -> Iterator[Result]:
     """A note's sentences, in order. The cuts fall where the selection allowed for another path."""
-    for _, run in groupby(chosen, lambda sentence: sentence.note):
+    for _, run in groupby(chosen, lambda sentence: sentence.voice):
         sentences, first, content, size = list(run), 0, "", 0
         for at, sentence in enumerate(sentences):
             content += joint(sentences[at - 1] if content else None, sentence) + sentence.text
             grown = size + len((joint(sentences[at - 1] if at else None, sentence) + sentence.text).encode())
             if grown // EXCERPT_BYTES > size // EXCERPT_BYTES or sentence is sentences[-1]:
-                yield quoted(tables, sentences[first].passage, sentence.passage, Shown("", content, ""))
+                last = max(it.gist_until or it.passage for it in sentences[first : at + 1])
+                result = quoted(tables, sentences[first].passage, last, Shown("", content, ""))
+                yield replace(result, gist=sentence.is_gist)
                 first, content = at + 1, ""
             size = grown

@@ -17,6 +17,7 @@ SHORTEST_SENTENCE_TERMS = 3
 BYTES_PER_STRETCH = 110  # of the budget: about one sentence with its path
 STRETCHES_IN_ONE_NOTE = 4
 WEIGHT_LEFT_ONCE_COVERED = 0.1
+GIST_WEIGHT = 1.3  # a model that read the whole section thought this worth saying
 
 
 class Selection:
@@ -26,7 +27,7 @@ class Selection:
         self._tables, self._sentences, self._weights, self._room = tables, sentences, weights, room
         self._longest_lead = max((len(it.lead.encode()) for it in sentences), default=0)
         self._chosen: list[int] = []  # positions, sorted
-        self._bytes_in_note: Counter[int] = Counter()
+        self._bytes_in_voice: Counter[tuple[int, bool]] = Counter()
 
     def choose(self) -> list[Sentence]:
         stretches, whole_room = self._stretches(), self._room
@@ -55,7 +56,8 @@ class Selection:
 
     def _stretches(self) -> list[list[Sentence]]:
         """One for each note, or for each few if there are too many. A lone long note is cut up further."""
-        notes = [list(run) for _, run in groupby(self._sentences, lambda sentence: sentence.note)]
+        by_note = groupby(self._sentences, lambda sentence: sentence.note)
+        notes = [sorted(run, key=lambda sentence: sentence.passage) for _, run in by_note]
         notes = [[it for it in note if len(it.terms) >= SHORTEST_SENTENCE_TERMS] or note for note in notes]
         most = max(1, self._room // BYTES_PER_STRETCH)
         if len(notes) > most:
@@ -69,31 +71,30 @@ class Selection:
 
     def _cost(self, sentence: Sentence) -> int:
         """In bytes: its text, the leads that it adds, and a path if it may start another excerpt."""
-        size, held = self._text_cost(sentence), self._bytes_in_note[sentence.note]
+        size, held = self._text_cost(sentence), self._bytes_in_voice[sentence.voice]
         path = len(self._tables.note_path[sentence.note])
         cuts = (held + size) // EXCERPT_BYTES - held // EXCERPT_BYTES
         return size + (0 if held else path) + cuts * (path + self._longest_lead)
 
     def _text_cost(self, sentence: Sentence) -> int:
         at = bisect_left(self._chosen, sentence.position)
-        before, after = (self._chosen_in_note(place, sentence.note) for place in (at - 1, at))
+        before, after = (self._chosen_in_voice(place, sentence.voice) for place in (at - 1, at))
         cost = len(sentence.text.encode()) + len(joint(before, sentence).encode())
         if after:
             cost += len(joint(sentence, after).encode()) - len(joint(before, after).encode())
         return cost
 
-    def _chosen_in_note(self, place: int, note: int) -> Sentence | None:
+    def _chosen_in_voice(self, place: int, voice: tuple[int, bool]) -> Sentence | None:
         sentence = self._sentences[self._chosen[place]] if 0 <= place < len(self._chosen) else None
-        return sentence if sentence and sentence.note == note else None
+        return sentence if sentence and sentence.voice == voice else None
 
     def _value(self, sentence: Sentence) -> float:
-        return sum(map(self._weights.__getitem__, sentence.terms)) / (
-            len(sentence.lead) + len(sentence.text) + len(GAP)
-        )
+        weight = sum(map(self._weights.__getitem__, sentence.terms)) * (GIST_WEIGHT if sentence.is_gist else 1)
+        return weight / (len(sentence.lead) + len(sentence.text) + len(GAP))
 
     def _take(self, sentence: Sentence) -> None:
         self._room -= self._cost(sentence)
-        self._bytes_in_note[sentence.note] += self._text_cost(sentence)
+        self._bytes_in_voice[sentence.voice] += self._text_cost(sentence)
         self._chosen.insert(bisect_left(self._chosen, sentence.position), sentence.position)
         for term in sentence.terms:
             self._weights[term] *= WEIGHT_LEFT_ONCE_COVERED
@@ -107,4 +108,4 @@ def joint(before: Sentence | None, sentence: Sentence) -> str:
         return f"\n{sentence.lead}"
     if "\n" in sentence.lead or sentence.text.startswith("- "):
         return "\n"
-    return " " if before.position + 1 == sentence.position else GAP
+    return " " if sentence.is_gist or before.position + 1 == sentence.position else GAP

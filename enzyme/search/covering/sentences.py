@@ -3,16 +3,21 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 
 from enzyme.arrays import Array, distinct
 from enzyme.artifact.tables import Tables
+from enzyme.text.relative_dates import without_additions
 from enzyme.text.terms import term_ids
+
+MOST_GISTS = 300
 
 _NO_ABBREVIATION = r"(?<!\b[A-Za-z]\.)(?<!\b[A-Z][a-z]\.)(?<!\b(?:Mrs|Hon|Rev|etc)\.)(?<!Prof\.)(?<!^\d\.)"
 _SENTENCE_END = re.compile(rf"""(?<=[.!?…]){_NO_ABBREVIATION}\s+(?![a-z])|(?<=[.!?]["”)])\s+(?![a-z])|(?<=[。！？])""")
 _SPEAKER = re.compile(r"([^\W\d][^:\n?!(]{0,40}?)(?: \([^:\n]{0,80}\))?: ")  # or a property's key
+_LINE_ENDING_SENTENCE = re.compile(r"(?<=[.!?。！？])\n(?![a-z])")
 _LIST_OR_TABLE = re.compile(r"^\s*(?:[-*]|\d+\.) |\|", re.MULTILINE)
 
 
@@ -24,6 +29,16 @@ class Sentence:
     lead: str  # who speaks, or its table's header
     text: str
     terms: frozenset[int]
+    gist_until: int | None = None  # if a model wrote it: the last of the passages that bear it out
+
+    @property
+    def is_gist(self) -> bool:
+        return self.gist_until is not None
+
+    @property
+    def voice(self) -> tuple[int, bool]:
+        """Only sentences of one voice may share an excerpt."""
+        return self.note, self.gist_until is not None
 
 
 def even_sample(tables: Tables, passages: Array, most_bytes: int) -> Array:
@@ -48,11 +63,31 @@ def sentences_of(tables: Tables, passages: Array) -> list[Sentence]:
             if at or (note, first_line) != last_place:  # otherwise a long speech goes on from the last passage
                 label = _SPEAKER.match(line)
                 speaker, line = (f"{label[1]}: ", line[label.end() :]) if label else ("", line)
-            for part in filter(None, map(str.strip, _SENTENCE_END.split(line))):
+            for part in split_sentences(line):
                 terms = frozenset(term_ids(part))
                 sentences.append(Sentence(note, passage, len(sentences), header or speaker, part, terms))
         last_place = (note, last_line)
     return sentences
+
+
+def with_gists(tables: Tables, sentences: list[Sentence]) -> list[Sentence]:
+    """Each note's sentences, after the statements of its gists. Of very many gists, an even sample stands in."""
+    by_note = {note: list(run) for note, run in groupby(sentences, lambda sentence: sentence.note)}
+    rows = [(note, row) for note in by_note for row in tables.gists_of(note)]
+    statements: dict[int, list[Sentence]] = {note: [] for note in by_note}
+    for note, row in rows[:: 1 + len(rows) // MOST_GISTS]:
+        start = tables.gist_start.item(row)
+        for text, first, last in tables.gist(row).statements:
+            terms = frozenset(term_ids(without_additions(text)))
+            statements[note].append(Sentence(note, start + first, 0, "", text, terms, start + last))
+    merged = [sentence for note, own in by_note.items() for sentence in statements[note] + own]
+    for position, sentence in enumerate(merged):
+        sentence.position = position
+    return merged
+
+
+def split_sentences(text: str) -> list[str]:
+    return list(filter(None, map(str.strip, _SENTENCE_END.split(text))))
 
 
 def _lines(tables: Tables, passage: int) -> Iterator[tuple[str, str]]:
@@ -60,7 +95,8 @@ def _lines(tables: Tables, passage: int) -> Iterator[tuple[str, str]]:
     text = tables.passage_text.text(passage)
     first, *others = text.split("\n")
     if not _LIST_OR_TABLE.search(text) and not (others and _SPEAKER.match(others[0])):
-        yield "", text.replace("\n", " ")  # a wrapped paragraph
+        # Short paragraphs share a passage, and a label on one must not pass to the next. Other lines are wrapped.
+        yield from (("", paragraph.replace("\n", " ")) for paragraph in _LINE_ENDING_SENTENCE.split(text))
         return
     above = tables.shown_context(passage).partition("\n")[0].strip("| ") if " | " in first else ""
     yield f"{above}\n" if above else "", first

@@ -11,6 +11,7 @@ from enzyme.search.asked import Asked
 from enzyme.search.familiarity import Fit
 from enzyme.search.query import Meaning, Query
 from enzyme.search.ranking.exact import exact_passages
+from enzyme.search.ranking.gist_keys import NO_KEYS, GistKeys, KeyMatches
 from enzyme.search.ranking.leads import Leads, follow_catalysts
 from enzyme.search.ranking.nominees import Nominees
 from enzyme.search.ranking.pool import Allowed, Pool, Sample
@@ -28,6 +29,7 @@ WEIGHTS = {
     "entities": 1.0,
     "backlinks": 0.7,
     "date": 3.5,
+    "gists": 1.0,
     "catalysts": 1.0,
     "exact": 20.0,
 }
@@ -64,6 +66,7 @@ class Ranker:
         self.weights = dict(WEIGHTS)
         self.score_all_below = SCORE_ALL_BELOW_PASSAGES
         self.theme = unit(tables.mean_vector)  # the direction that all of the vault's vectors share
+        self._gist_keys = GistKeys(tables) if tables.has_gists else None
         self._sample = Sample.of(tables)
 
     def rank(self, query: Query, asked: Asked, allowed: Allowed, wanted: int, usable_catalysts: Array) -> Ranking:
@@ -76,9 +79,10 @@ class Ranker:
         meaning = Meaning(vector, direction, fluency, asked.cosine_scale())
         leads = follow_catalysts(tables, vector, usable_catalysts)
         nominated = nominees.with_nearest(direction) if nominees else np.arange(size)
-        nominated = np.concatenate([nominated, allowed.holder.take(leads.texts), exact])
+        keys = self._gist_keys.matching(query, direction, allowed) if self._gist_keys else NO_KEYS
+        nominated = np.concatenate([nominated, allowed.holder.take(leads.texts), keys.passages, exact])
         pool = Pool(tables, nominated[nominated >= 0], allowed, self._sample)
-        return self._scored(query, meaning, pool, leads, exact) if len(pool.contenders) else NOTHING
+        return self._scored(query, meaning, pool, leads, keys, exact) if len(pool.contenders) else NOTHING
 
     def latest_first(self, allowed: Allowed, date_column: int) -> Ranking:
         """With no topic to rank by: every note's first substantial passage, newest first, then every second one."""
@@ -101,11 +105,13 @@ class Ranker:
         by_signal = np.broadcast_to(only_date, (len(WEIGHTS), len(passages)))
         return Ranking(passages, by_signal, np.ones(len(passages)), NOTHING.catalysts)
 
-    def _scored(self, query: Query, meaning: Meaning, pool: Pool, leads: Leads, exact: Array) -> Ranking:
+    def _scored(
+        self, query: Query, meaning: Meaning, pool: Pool, leads: Leads, keys: KeyMatches, exact: Array
+    ) -> Ranking:
         signals = Signals(self.tables, query, meaning, pool)
         table = np.zeros((len(WEIGHTS), len(pool.passages)), np.float32)
         weights = np.array([self.weights[name] for name in WEIGHTS], np.float32)
-        for name, values in signals.direct(leads, exact):
+        for name, values in signals.direct(leads, keys, exact):
             table[ROW[name]] = values
         table[ROW["neighbours"]] = signals.neighbours(weights[_OWN_MATCH].dot(table[_OWN_MATCH]))
         table[ROW["similar_notes"]] = signals.similar_notes(weights.dot(table), self.theme)

@@ -11,6 +11,7 @@ import numpy as np
 from enzyme.arrays import Array, highest, largest
 from enzyme.artifact.tables import Tables
 from enzyme.search.query import Meaning, Query
+from enzyme.search.ranking.gist_keys import KeyMatches
 from enzyme.search.ranking.leads import Leads
 from enzyme.search.ranking.pool import STEPS, Pool
 from enzyme.search.when import Period
@@ -62,7 +63,7 @@ class Signals:
         self._focus = _SQUARED_FOCUS.take(tables.note_focus.take(pool.notes))
         self._note_vectors = tables.note_vectors.at(pool.notes)
 
-    def direct(self, leads: Leads, exact: Array) -> Iterator[tuple[str, Array]]:
+    def direct(self, leads: Leads, keys: KeyMatches, exact: Array) -> Iterator[tuple[str, Array]]:
         """Those that need no other's scores, and that this query has a use for."""
         query = self._query
         yield "keywords", self._pool.scale(np.add.reduce(self._term_scores))
@@ -75,6 +76,8 @@ class Signals:
             yield "entities", self._entities()
         if query.period:
             yield "date", self._date(query.period)
+        if len(keys.passages):
+            yield "gists", self._gists(keys)
         if len(leads.texts):
             yield "catalysts", self._catalysts(leads)
         if len(query.titled) or len(exact):
@@ -169,6 +172,9 @@ class Signals:
         late = (days - period.last.toordinal()) / DAYS_AFTER_PERIOD
         nearness = np.exp(-np.maximum(early, late).clip(0))
         return np.where(self._pool.among(self._query.date_mentions), 1.0, nearness)
+
+    def _gists(self, keys: KeyMatches) -> Array:
+        return keys.best_at(self._pool.passages, keys.cosines)
 
     def _catalysts(self, leads: Leads) -> Array:
         """They count most for a vague query, whose words no passage has."""

@@ -8,14 +8,14 @@ from dataclasses import dataclass, field
 import llama_cpp as llama
 
 from enzyme.models.chat.local.prompt_cache import shared_length
-from enzyme.models.chat.local.sampling import Grammar, Sampler, VariedSampler
+from enzyme.models.chat.local.sampling import Grammar, Sampler
 from enzyme.models.chat.local.template import ChatTemplate
 from enzyme.models.chat.local.vocabulary import Vocabulary
 from enzyme.models.chat.local.weights import Context, Step, Weights
 from enzyme.models.chat.protocol import Json, Message
 
-SEQUENCES = 16
-LONGEST_PROMPT = 768  # tokens after the shared prefix; a longer prompt loses some from its middle
+SEQUENCES = 12
+LONGEST_PROMPT = 1536  # tokens after the shared prefix; a longer prompt loses some from its middle
 _KEPT_ENDING_TOKENS = 96
 
 
@@ -50,7 +50,7 @@ class Writer:
                 for sequence, (position, prompt) in zip(idle, waiting, strict=False):
                     grammars[sequence].restart()
                     unread, length = self._read_prompt(context, sequence, prompt)
-                    drafts[sequence] = _Draft(position, VariedSampler(grammars[sequence]), unread, length)
+                    drafts[sequence] = _Draft(position, Sampler(grammars[sequence]), unread, length)
                 if not drafts:
                     return
                 yield from self._write_a_token_each(context, drafts, max_tokens)

@@ -2,7 +2,6 @@
 
 import ctypes
 import json
-from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,11 +11,9 @@ from llama_cpp.llama_grammar import json_schema_to_gbnf
 from numpy.typing import NDArray
 
 from enzyme.models.chat.local.vocabulary import Vocabulary
-from enzyme.models.chat.protocol import REPEAT_PENALTY, TEMPERATURE, Json, ModelError
+from enzyme.models.chat.protocol import Json, ModelError
 
 TOP_K = 40
-REPEAT_SPAN_TOKENS = 64
-SEED = 1
 
 _TOKEN_DATA = np.dtype([("id", np.int32), ("logit", np.float32), ("p", np.float32)])
 
@@ -72,27 +69,7 @@ class Sampler:
             tokens = closers if len(closers) else self._grammar.allowed(tokens)
             # Checking a whole vocabulary costs more than evaluating a token, so it is the last resort.
             tokens = tokens if len(tokens) else self._grammar.allowed(np.arange(len(logits)))
-        token = self._pick(tokens, logits[tokens])
+        token = int(tokens[np.argmax(logits[tokens])])
         if self._grammar:
             self._grammar.accept(token)
-        return token
-
-    def _pick(self, tokens: NDArray[np.intp], scores: NDArray[np.float32]) -> int:
-        return int(tokens[np.argmax(scores)])
-
-
-class VariedSampler(Sampler):
-    """Seeded top-k sampling with a repeat penalty, for a list whose items should differ from each other."""
-
-    def __init__(self, grammar: Grammar) -> None:
-        super().__init__(grammar)
-        self._random = np.random.default_rng(SEED)
-        self._recent: deque[int] = deque(maxlen=REPEAT_SPAN_TOKENS)
-
-    def _pick(self, tokens: NDArray[np.intp], scores: NDArray[np.float32]) -> int:
-        penalised = np.where(scores > 0, scores / REPEAT_PENALTY, scores * REPEAT_PENALTY)
-        scores = np.where(np.isin(tokens, self._recent), penalised, scores)
-        noise = self._random.gumbel(size=len(tokens))  # the Gumbel-max trick samples from the softmax
-        token = int(tokens[np.argmax(scores / TEMPERATURE + noise)])
-        self._recent.append(token)
         return token

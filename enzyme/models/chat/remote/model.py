@@ -102,7 +102,7 @@ class EndpointModel(ChatModel):
 
         def start(position: int, prompt: str) -> None:
             messages = [Message("system", system), Message("user", prompt)]
-            request = Request(messages, (), max_tokens, schema=schema, varied=True)
+            request = Request(messages, (), max_tokens, schema=schema)
             if self._room(request) < max_tokens:
                 finished.put((position, ContextOverflow(f"A prompt exceeds {self.window} tokens: raise the window.")))
             else:

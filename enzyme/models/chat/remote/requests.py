@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from enzyme.models.chat.control_tokens import Defuser
-from enzyme.models.chat.protocol import REPEAT_PENALTY, TEMPERATURE, Json, Message, ToolSpec
+from enzyme.models.chat.protocol import TEMPERATURE, Json, Message, ToolSpec
 from enzyme.models.chat.remote.servers import Server
 from enzyme.models.chat.wire import message_json
 from enzyme.models.http import Refusal
@@ -35,7 +35,6 @@ class Request:
     max_tokens: int
     may_call: bool = False
     schema: Json | None = None
-    varied: bool = False  # whether repeated words are to be penalised
 
 
 class Habits:
@@ -62,7 +61,7 @@ class Habits:
         if self._kind in ("llama-server", "vllm"):
             body["chat_template_kwargs"] = {"enable_thinking": False}
         if self._kind in ("llama-server", "lm-studio"):
-            body["repeat_penalty"] = REPEAT_PENALTY if request.varied else 1.0
+            body["repeat_penalty"] = 1.0  # their default pushes a model off the names and dates that it was given
         if self._offers_tools(request):
             body["tools"] = [tool.as_json() for tool in request.tools]
             body["tool_choice"] = "auto" if request.may_call else "none"

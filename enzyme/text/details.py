@@ -1,11 +1,10 @@
-"""Text in; out, the dates, numbers, names and quotations in it, each in a form that ignores its spelling."""
+"""Text in; out, the dates, numbers and names in it, each in a form that ignores its spelling."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from digest.core.relative_dates import MONTHS, NUMBER_WORDS, without_additions
-from enzyme import fold
+from enzyme.text.relative_dates import MONTHS, NUMBER_WORDS
 
 Span = tuple[int, int]
 
@@ -46,17 +45,6 @@ _DATE_FORMS = [
     re.compile(rf"\b{_MONTH},? (?:of )?{_YEAR}"),
 ]
 
-_EXCERPT_LABEL = r"(?:\S+ ){0,3}\S+\.md\b[^\n.]*|Written on [\w ]+:?"
-_QUOTATION_FORMS = [
-    re.compile(r'(?<!\w)"(?=\S)([^"\n]+)(?:"|$)', re.MULTILINE),  # a reply that was cut may not close it
-    re.compile(r"[“„]([^“”„]+)[”“]"),
-    re.compile(r"[«「『]([^«»「」『』]+)[»」』]"),
-    re.compile(r"(?<!\w)['‘](?=[^\W\d])((?:[^'‘’\n]|(?<=\w)['’](?=\w))+)['’](?!\w)"),
-    re.compile(r"^ {0,3}> ?(.+)", re.MULTILINE),
-    # What follows a line in the form that heads an excerpt is offered as that excerpt.
-    re.compile(rf"^(?:\[\d+\] )?(?:{_EXCERPT_LABEL})\n((?:(?!\[\d).+\n?)+)", re.MULTILINE),
-]
-_OMISSION = re.compile(r"\.\.\.|…|\[[^\[\]]*\](?!\])|\n")
 _CAPITALISED = re.compile(r"(?<![\w'’])[^\W\d_a-z][^\W\d_]+")
 
 
@@ -87,17 +75,12 @@ def capitalised_words(text: str) -> Iterator[tuple[Span, str]]:
             yield match.span(), match[0]
 
 
-def quotations(text: str) -> Iterator[tuple[Span, list[str]]]:
-    """Each with its runs of words between omissions, which `wording` of its source must hold."""
-    for form in _QUOTATION_FORMS:
-        for match in form.finditer(text):
-            runs = [wording(run) for run in _OMISSION.split(without_additions(match[1]))]
-            yield (match.start(1), match.start(1) + len(match[1].rstrip())), [run for run in runs if run]
-
-
-def wording(text: str) -> str:
-    """Its letters and digits alone, so that case, markup, spacing and punctuation do not count."""
-    return "".join(re.findall(r"[^\W_]+", fold(text)))
+def blanked(text: str, spans: Sequence[Span]) -> str:
+    """`text` with spaces in place of the spans, so that positions stay as they are."""
+    characters = list(text)
+    for start, end in spans:
+        characters[start:end] = " " * (end - start)
+    return "".join(characters)
 
 
 def _value(number: str) -> str:
