@@ -68,6 +68,7 @@ def statements_in(place):
         pytest.param("Tomas won a chess tournament against the mayor.", id="an invented event"),
         pytest.param("Mara started learning Portuguese at the library.", id="the wrong speaker"),
         pytest.param("He started learning Portuguese at the library.", id="a pronoun"),
+        pytest.param("Tomas开始 learning Portuguese at the library.", id="another script"),
         pytest.param("Next comes the piano, although shifting it down those narrow stairs frightens", id="a copy"),
         pytest.param("Mara sold the tandem bicycle for 240 pounds!", id="a repeat"),
     ],

@@ -63,6 +63,8 @@ def minhash(tables: Tables, passages: Array) -> list[int]:
 def varied_sample(tables: Tables, keywords: KeywordIndex, entity: int) -> list[int]:
     """By maximal marginal relevance (MMR): typical, substantial passages, unlike each other, from different notes."""
     passages = entity_passages(tables, keywords, entity, tables.entity_notes[entity])
+    if not len(passages):
+        return []
     passages = passages[np.argsort(tables.passage_vector[passages])[:_CANDIDATES]]  # in hash order, so at random
     rows, notes = tables.passage_vector[passages], tables.passage_note[passages]
     vectors = tables.vectors.at(rows) - tables.mean_vector

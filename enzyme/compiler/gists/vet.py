@@ -1,6 +1,7 @@
 """A section and a model's statements go in; out come those that its text bears out, each with its passages."""
 
 import re
+import unicodedata
 from collections import Counter
 from functools import cached_property
 from itertools import groupby
@@ -78,6 +79,8 @@ class Source:
             return False
         if len(text) > MAX_STATEMENT_CHARACTERS or text.endswith(("?", "？")):
             return False
+        if not _scripts_of(text) <= self._scripts:
+            return False
         is_translated = is_foreign(self._text) and not is_foreign(text) and text.isascii()
         return not is_translated and name_key(text) not in name_key(self._text)
 
@@ -105,9 +108,18 @@ class Source:
         return with_dates_resolved(text, self._day) if self._day else text
 
     @cached_property
+    def _scripts(self) -> set[str]:
+        return _scripts_of(self.label + self._text)
+
+    @cached_property
     def _terms(self) -> set[str]:
         headings = dict.fromkeys(map(self._tables.passage_heading.text, self._section))
         return Claim("\n".join([*headings, *self.speakers, self._text])).terms
+
+
+def _scripts_of(text: str) -> set[str]:
+    """Such as LATIN or CJK. Denied a word by the grammar, a model may slip into another language."""
+    return {unicodedata.name(letter, "").partition(" ")[0] for letter in set(text) if letter.isalpha()}
 
 
 def _best_window(terms: set[str], claims: list[Claim]) -> tuple[int, int]:
