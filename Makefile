@@ -9,8 +9,8 @@ export CMAKE_ARGS ?= -DLLAVA_BUILD=OFF
 
 demo: $(INSTALLED)
 	@model=$$($(BIN)/python -m tests.support.smollm 360M) && set -x && \
-	enzyme init examples/vault --model "$$model" && \
-	enzyme petri -p examples/vault -n 3 && \
+	enzyme init examples/vault --model "$$model" --time-limit 0.1 && \
+	digest ask -p examples/vault --model "$$model" "What's left to do on Quay Street?" && \
 	digest ask -p examples/vault --model "$$model" "What is Odile's dog called?"
 
 test: lint
