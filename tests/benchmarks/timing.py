@@ -13,6 +13,7 @@ from enzyme.system import usable_cores
 
 ENZYME, DIGEST = (str(Path(sys.executable).with_name(program)) for program in ("enzyme", "digest"))
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith(("OPENAI_", "ENZYME_"))} | {
+    "ENZYME_RERANKER": os.environ.get("ENZYME_RERANKER", ""),
     "CORES": str(usable_cores()),
     "ORT_DISABLE_TELEMETRY": "1",
     "PYTHONDONTWRITEBYTECODE": "",
