@@ -37,6 +37,7 @@ def written(vault, question=GOOD, story="Trouble."):
         pytest.param("Why did the kiln shelf crack in the firing?", id="about one note"),
         pytest.param("Why did Marek blame the stoneware firing for the dusty bisque?", id="an invented name"),
         pytest.param("Why did 40 stoneware pots have dusty bisque?", id="an invented number"),
+        pytest.param("Why did the celadon kiln crack where the bisque was dusty?", id="details mixed up"),
         pytest.param("Did jealous rivals sabotage the expensive kiln and poison the glaze?", id="a false premise"),
     ],
 )

@@ -79,6 +79,12 @@ def test_only_statements_that_the_note_bears_out_are_kept(make_vault, bad):
     assert statements_in(vault) == [SOLD]
 
 
+def test_a_statement_loses_the_models_commentary(make_vault):
+    vault = make_vault({DAY: VISIT})
+    read(vault, saying(SOLD.replace(".", ", suggesting poverty.")))
+    assert statements_in(vault) == [SOLD]
+
+
 def test_a_gist_spells_out_dates_and_stands_in_a_tight_summary_marked_and_with_its_lines(make_vault):
     vault = make_vault({DAY: VISIT})
     read(vault, saying("Mara sold a tandem bicycle yesterday.", "Tomas started learning Portuguese."))

@@ -1,6 +1,7 @@
 """A model's question is kept only if it is new, rests on both entries of its pair, and retrieves several notes."""
 
 import re
+from itertools import groupby
 
 import faiss
 import numpy as np
@@ -42,16 +43,24 @@ class Premises:
     def bear_out(self, sentence: str) -> bool:
         if len(sentence) > MAX_CHARACTERS or _SPEAKS_OF_PROMPT.search(sentence):
             return False
+        if len(self._entries_in_turn(sentence)) > len(self._claims):
+            return False  # it gives a detail of one entry to the other
         terms = self._terms_of(sentence)
         is_invented = any(self._known.unknown_details(sentence, may_open_with_name=False))
         return bool(terms) and not is_invented and len(terms & self._known.terms) >= SUPPORTED_SHARE * len(terms)
 
     def are_joined_by(self, sentence: str) -> bool:
-        """It has a term from each of two notes that the other lacks."""
-        if not self._spans_notes:
-            return False
-        one, other = (self._terms_of(sentence) & claim.implied_terms for claim in self._claims)
-        return bool(one - other and other - one)
+        """It speaks of one note and then of the other."""
+        return self._spans_notes and len(self._entries_in_turn(sentence)) == len(self._claims)
+
+    def _entries_in_turn(self, sentence: str) -> list[int]:
+        """Whose words it uses, run by run. A word that both entries have belongs to neither."""
+        holders = (
+            [at for at, claim in enumerate(self._claims) if term in claim.implied_terms]
+            for word in sentence.split()
+            for term in sorted(self._terms_of(word))
+        )
+        return [entry for entry, _ in groupby(own[0] for own in holders if len(own) == 1)]
 
     def _terms_of(self, sentence: str) -> set[str]:
         return Claim(sentence).subject_terms - self._says_nothing

@@ -31,6 +31,9 @@ DEPENDENT_OPENINGS = ("He", "She", "They", "It", "His", "Her", "Their", "Both")
 _REPORTING = """share express discuss emphasize emphasise highlight stress explain ask question argue acknowledge
     recall tell respond reply raise experience importance regarding particularly"""
 
+# A small model likes to end on what it makes of a fact.
+_COMMENTARY = re.compile(r", (?:indicat|suggest|imply|highlight|reflect|emphasi[sz]|showcas)ing\b.*")
+
 
 class Source:
     """One section, as the model is shown it and as its statements are checked."""
@@ -51,7 +54,8 @@ class Source:
     def vetted(self, texts: list[str]) -> list[Statement]:
         kept: list[Statement] = []
         said: list[set[str]] = []
-        for text in (sentence for it in texts for sentence in split_sentences(without_additions(it))):
+        sentences = (sentence for it in texts for sentence in split_sentences(without_additions(it)))
+        for text in (_COMMENTARY.sub(".", sentence) for sentence in sentences):
             terms = Claim(text).subject_terms - Claim(_REPORTING).terms
             is_repeat = any(len(terms & earlier) >= REPEAT_FROM_SHARE * len(terms) for earlier in said)
             if len(terms) < LEAST_TERMS or is_repeat or not self._is_own_sentence(text):

@@ -34,6 +34,8 @@ LEAST_LIKENESS = 0.05  # a squared cosine. Where no note reaches it, the signal 
 ENOUGH_BACKLINKS = 10
 DAYS_AFTER_PERIOD, DAYS_BEFORE_PERIOD = 7, 7 / 3  # a note this far out gets 1/e: things are written up afterwards
 LEAST_VAGUENESS = 0.1
+THEME_TERMS, THEME_BOOST = 4, 20
+GIST_KEYWORD_SHARE = 0.5
 TITLE_OVER_EXACT_WORDS = 2.0
 
 _IS_LEAD_IN_BYTE = np.isin(np.arange(256), list(b"?:"))
@@ -152,8 +154,11 @@ class Signals:
         return self._by_passage(self._pool.note_scale(bm25))
 
     def _note_meaning(self) -> Array:
+        """A few words that no passage has are a theme, which a whole note shows better than any of its passages."""
+        brevity = min(1.0, THEME_TERMS / max(1, len(self._query.terms)))
+        weight = self._vector_weight * (1 + THEME_BOOST * (brevity * (1 - self._best_coverage)) ** 2)
         cosines = self._note_vectors.dot(self._meaning.direction)
-        return self._by_passage(self._focus * self._pool.note_scale(cosines, self._vector_weight))
+        return self._by_passage(self._focus * self._pool.note_scale(cosines, weight))
 
     def _entities(self) -> Array:
         """The passage links to or tags something that the query names, or is in that thing's own note."""
@@ -174,7 +179,12 @@ class Signals:
         return np.where(self._pool.among(self._query.date_mentions), 1.0, nearness)
 
     def _gists(self, keys: KeyMatches) -> Array:
-        return keys.best_at(self._pool.passages, keys.cosines)
+        """The best key that leads to each passage, on the scales of the passages' own cosines and BM25."""
+        cosines, bm25 = (keys.best_at(self._pool.passages, values) for values in (keys.cosines, keys.bm25))
+        median, lead = self._pool.scale.bounds(self._cosines)
+        by_meaning = np.maximum(cosines - median, 0) / max(lead, highest(cosines) - median, _TINY)
+        by_keywords = bm25 / max(highest(np.add.reduce(self._term_scores)), highest(bm25), _TINY)
+        return np.asarray(self._vector_weight * by_meaning + GIST_KEYWORD_SHARE * by_keywords)
 
     def _catalysts(self, leads: Leads) -> Array:
         """They count most for a vague query, whose words no passage has."""
