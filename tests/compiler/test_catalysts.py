@@ -23,8 +23,8 @@ POTTERY = {name: NOTES[name].replace(" [[Ada]]", "") for name in ("Work/Kiln.md"
 GOOD = "Does the kiln shelf that cracked connect to the celadon glaze that crawls?"
 
 
-def written(vault, question=GOOD, story="Trouble."):
-    with catalyst_server(lambda _: json.dumps({"story": story, "question": question})) as server:
+def written(vault, question=GOOD):
+    with catalyst_server(lambda _: json.dumps({"story": "Trouble.", "question": question})) as server:
         enzyme.compile(vault, base_url=server.url)
     return enzyme.Index.open(vault)
 
@@ -50,22 +50,6 @@ def test_a_question_that_two_entities_share_is_kept_once(make_vault):
     assert (len(index.snapshot.tables.catalyst_sets), catalysts_of(index)) == (2, [GOOD])
 
 
-def test_a_summary_is_kept_if_it_is_borne_out_and_answers_what_keeps_coming_up(make_vault):
-    true = "The kiln shelf cracked and the glaze crawls."
-    assert not written(make_vault(POTTERY), story="You have since moved to Lisbon.").petri().entities[0].summary
-    vault = make_vault(POTTERY)
-    index = written(vault, story=true)
-    assert [entity.summary for entity in index.petri().entities] == [true]
-    assert f"In a model's words: {true}" in run_enzyme("petri", "-p", vault).stdout
-    assert true in enzyme.map_page(index)
-    themes = index.gather("What themes keep coming up?")
-    assert ("model" in themes.answer, [row.cells for row in themes.table.rows]) == (
-        True,
-        [["#pottery", "2 notes", true]],
-    )
-    assert index.gather("What themes keep coming up?", folders=["Work"]).answer is None
-
-
 def test_a_catalyst_that_is_asked_comes_with_its_evidence(make_vault):
     vault = make_vault(POTTERY)
     index = written(vault)
@@ -77,13 +61,12 @@ def test_a_catalyst_that_is_asked_comes_with_its_evidence(make_vault):
     assert paths(index.gather(GOOD)) == ["Work/Glaze.md"]
 
 
-def test_a_reply_cut_short_keeps_its_finished_part_and_is_not_paid_for_again(make_vault):
-    vault, story = make_vault(POTTERY), "The kiln shelf cracked and the glaze crawls."
-    cut = f'{{"story": "{story}", "question": "{GOOD}'
+def test_a_reply_cut_short_is_not_paid_for_again(make_vault):
+    vault, cut = make_vault(POTTERY), f'{{"story": "Trouble.", "question": "{GOOD}'
     with catalyst_server(lambda _: cut) as server:
         calls = [enzyme.compile(vault, base_url=server.url, model="tiny").model_calls for _ in range(2)]
     index = enzyme.Index.open(vault)
-    assert (calls, catalysts_of(index), index.petri().entities[0].summary) == ([1, 0], [], story)
+    assert (calls, catalysts_of(index)) == ([1, 0], [])
     assert {it.model for it in index.snapshot.tables.catalyst_sets} == {"tiny"}
     assert server.posts[0].body["response_format"]["type"] == "json_schema"
 

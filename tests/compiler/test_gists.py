@@ -30,6 +30,7 @@ VISIT = """\
 [[Tomas]]: Indeed, and the verbs remain impossible, whatever cheerful promises the textbook makes on its cover.
 """
 DAY = "Daily/2024-03-09.md"
+SKIP_DAILY = 'skip = ["Daily/"]'
 SOLD = "Mara sold a tandem bicycle for 240 pounds."
 
 
@@ -120,6 +121,19 @@ def test_statements_and_themes_lead_a_search_to_the_users_own_words(make_vault):
     findings = enzyme.Index.open(vault).catalyze("reluctance to part with belongings", explain=True)
     assert (paths(findings)[0], findings.results[0].signals["gists"] > 0) == (DAY, True)
     assert "reluctance" not in repr(findings.results)
+
+
+def test_an_entitys_typical_statement_sums_it_up_and_answers_what_keeps_coming_up(make_vault):
+    vault = make_vault({DAY: VISIT.replace("[[", "").replace("]]", "") + "#tandem", ".enzyme/config.toml": SKIP_DAILY})
+    read(vault, saying("Tomas started learning Portuguese.", SOLD))
+    index = enzyme.Index.open(vault)
+    assert [entity.summary for entity in index.petri().entities] == [SOLD]
+    assert f"In a model's words: {SOLD}" in run_enzyme("petri", "-p", vault).stdout
+    assert SOLD in enzyme.map_page(index)
+    themes = index.gather("What themes keep coming up?")
+    assert "model" in themes.answer
+    assert [row.cells for row in themes.table.rows] == [["#tandem", "1 note", SOLD]]
+    assert index.gather("What themes keep coming up?", folders=["Daily"]).answer is None
 
 
 def test_short_notes_templates_and_drafts_cost_no_call(make_vault):

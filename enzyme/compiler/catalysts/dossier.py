@@ -18,6 +18,7 @@ OWN_WORDS_BELOW_BYTES = 1200  # a note this short says more in its own passages 
 EXCERPT_BYTES, SUBSTANTIAL_BYTES = 280, 80
 TEMPLATE_CHARACTERS = 20
 SAME_NEWS_FROM_COSINE = 0.85
+SAME_MATTER_FROM_LIKENESS = 0.28  # a cosine, apart from what the whole vault shares
 REDUNDANCY_WEIGHT = 0.5
 
 
@@ -32,35 +33,39 @@ def dossier(tables: Tables, about: Array, sample: list[int]) -> list[list[Entry]
     """`about` is the entity's passages. The best pair is first, each in date order. A lone note pairs with itself."""
     found = dict(_candidates(tables, about, sample))
     entries, vectors = list(found), np.array(list(found.values()))
-
-    def when(entry: Entry) -> tuple[int, int]:
-        return tables.note_days.item(entry.note, CREATED), entry.passages.start
-
     pairs = list(_pairs(tables, entries, vectors)) or [tuple(range(len(entries)))[:2]]
-    return [sorted((entries[at] for at in pair), key=when) for pair in pairs]
+    return [in_date_order(tables, [entries[at] for at in pair]) for pair in pairs]
+
+
+def in_date_order(tables: Tables, entries: list[Entry]) -> list[Entry]:
+    return sorted(entries, key=lambda entry: (tables.note_days.item(entry.note, CREATED), entry.passages.start))
+
+
+def statements_about(tables: Tables, about: set[int], passage: int) -> Iterator[tuple[Entry, Array]]:
+    """Those of the passage's section that rest on a passage in `about`, each with its vector."""
+    note = tables.passage_note.item(passage)
+    for row in tables.gists_of(note):
+        start, gist = tables.gist_start.item(row), tables.gists[row]
+        if not start <= passage < start + gist.size:
+            continue
+        for key, (text, first, last) in enumerate(gist.statements, int(tables.key_gist.searchsorted(row))):
+            passages = range(start + first, start + last + 1)
+            if about.intersection(passages):
+                yield Entry(note, label_of(tables, note), text, passages), tables.key_vectors.at(key)
 
 
 def _candidates(tables: Tables, about: Array, sample: list[int]) -> Iterator[tuple[Entry, Array]]:
     """Each with its vector. A passage that has no gist speaks for itself."""
-    is_about = set(about.tolist())
+    passages = set(about.tolist())
     for passage in sample:
         note = tables.passage_note.item(passage)
-        label, is_short = label_of(tables, note), _size(tables, note) < OWN_WORDS_BELOW_BYTES
-        statements = [] if is_short else [it for it in _statements(tables, passage) if is_about.intersection(it[1])]
-        for text, passages, vector in statements:
-            yield Entry(note, label, text, passages), vector
+        is_short = _size(tables, note) < OWN_WORDS_BELOW_BYTES
+        statements = [] if is_short else list(statements_about(tables, passages, passage))
+        yield from statements
         if not statements:
-            entry = Entry(note, label, _shortened(tables.passage_text.text(passage)), range(passage, passage + 1))
+            text = _shortened(tables.passage_text.text(passage))
+            entry = Entry(note, label_of(tables, note), text, range(passage, passage + 1))
             yield entry, tables.vectors.at(tables.passage_vector.item(passage))
-
-
-def _statements(tables: Tables, passage: int) -> Iterator[tuple[str, range, Array]]:
-    """Those of the section that it is in."""
-    for row in tables.gists_of(tables.passage_note.item(passage)):
-        start, gist = tables.gist_start.item(row), tables.gists[row]
-        if start <= passage < start + gist.size:
-            for key, (text, first, last) in enumerate(gist.statements, int(tables.key_gist.searchsorted(row))):
-                yield text, range(start + first, start + last + 1), tables.key_vectors.at(key)
 
 
 def _pairs(tables: Tables, entries: list[Entry], vectors: Array) -> Iterator[tuple[int, ...]]:
@@ -82,6 +87,7 @@ def _pairs(tables: Tables, entries: list[Entry], vectors: Array) -> Iterator[tup
             return
         yield tuple(pair)
         merits[pair, :] = merits[:, pair] = -np.inf
+        merits[likeness < SAME_MATTER_FROM_LIKENESS] = -np.inf  # only the first pair may be a loose one
         redundancy = np.maximum(redundancy, likeness[pair].max(axis=0))
 
 

@@ -40,18 +40,15 @@ class Premises:
         self._known = Known([Claim(name), *self._claims, *sources])
         self._says_nothing = Claim(f"{_RELATING} {name}").terms
 
-    def bear_out(self, sentence: str) -> bool:
-        if len(sentence) > MAX_CHARACTERS or _SPEAKS_OF_PROMPT.search(sentence):
+    def bear_out(self, question: str) -> bool:
+        """It speaks of one note and then of the other. Going back would give a detail of one to the other."""
+        if not self._spans_notes or len(question) > MAX_CHARACTERS or _SPEAKS_OF_PROMPT.search(question):
             return False
-        if len(self._entries_in_turn(sentence)) > len(self._claims):
-            return False  # it gives a detail of one entry to the other
-        terms = self._terms_of(sentence)
-        is_invented = any(self._known.unknown_details(sentence, may_open_with_name=False))
-        return bool(terms) and not is_invented and len(terms & self._known.terms) >= SUPPORTED_SHARE * len(terms)
-
-    def are_joined_by(self, sentence: str) -> bool:
-        """It speaks of one note and then of the other."""
-        return self._spans_notes and len(self._entries_in_turn(sentence)) == len(self._claims)
+        if len(self._entries_in_turn(question)) != len(self._claims):
+            return False
+        terms = self._terms_of(question)
+        is_invented = any(self._known.unknown_details(question, may_open_with_name=False))
+        return not is_invented and len(terms & self._known.terms) >= SUPPORTED_SHARE * len(terms)
 
     def _entries_in_turn(self, sentence: str) -> list[int]:
         """Whose words it uses, run by run. A word that both entries have belongs to neither."""
@@ -78,16 +75,17 @@ class Vetter:
 
     def accepts(self, question: str, premises: Premises, about: Array) -> bool:
         """`about` is the entity's passages."""
-        if not (
-            question.endswith(_QUESTION_MARKS) and premises.bear_out(question) and premises.are_joined_by(question)
-        ):
+        if not (question.endswith(_QUESTION_MARKS) and premises.bear_out(question)):
             return False
-        vector = dequantise(self._embedding.codes([question])[0])
+        vector = self.vector_of(question)
         found = self._retrieved_notes(question, vector).intersection(self._tables.passage_note[about].tolist())
         if len(found) < LEAST_NOTES or self._is_repeat(vector):
             return False
         self._accepted.add(vector[None])
         return True
+
+    def vector_of(self, text: str) -> Array:
+        return dequantise(self._embedding.codes([text])[0])
 
     def _is_repeat(self, vector: Array) -> bool:
         cosines, _ = self._accepted.search(vector[None], 1)

@@ -4,17 +4,17 @@ from pathlib import Path
 
 from enzyme.artifact.records import CatalystSet
 from enzyme.artifact.tables import Tables
-from enzyme.compiler.catalysts.dossier import dossier
+from enzyme.compiler.catalysts.dossier import Entry, dossier
 from enzyme.compiler.catalysts.plan import minhash
+from enzyme.compiler.catalysts.summary import typical_statements
 from enzyme.compiler.catalysts.vet import Premises, Vetter
 from enzyme.compiler.prompting import Form, line_pattern, macros_in, object_of, string, strings_under
 from enzyme.search.petri import entity_passages
 from enzyme.search.visibility import Visibility
 
 MAX_REPLY_TOKENS = 120
-STORIES_IN_SUMMARY = 2
 
-# Telling the story first is also what makes a small model ask about both entries.
+# The story is not kept, but telling it first is what makes a small model ask about both entries.
 _SCHEMA = object_of(story=string(), question=string(line_pattern(ending="?？؟")))
 _PROMPTS = macros_in(Path(__file__).with_name("prompt.j2"))
 
@@ -29,10 +29,11 @@ class CatalystRequest:
         self._name = tables.entity_name.text(entity)
         self._about = entity_passages(tables, vetter.keywords, entity, tables.entity_notes[entity])
         self._pairs = dossier(tables, self._about, sample)
+        self._summary = typical_statements(tables, self._about, sample, vetter.vector_of(self._name))
         self.prompts: list[str] = [_PROMPTS.request(self._name, pair) for pair in self._pairs]
 
     def is_allowed(self, visibility: Visibility) -> bool:
-        notes = (entry.note for pair in self._pairs for entry in pair)
+        notes = (entry.note for entry in self._entries())
         return visibility.shows_entity(self._entity) and all(map(visibility.shows, notes))
 
     def is_answered_by(self, reply: str) -> bool:
@@ -40,13 +41,11 @@ class CatalystRequest:
 
     def result(self, replies: list[str], model: str) -> CatalystSet:
         tables = self._tables
-        passages = sorted({passage for pair in self._pairs for entry in pair for passage in entry.passages})
-        stories, questions, evidence = [], [], []
+        passages = sorted({passage for entry in self._entries() for passage in entry.passages})
+        questions, evidence = [], []
         for pair, reply in zip(self._pairs, replies, strict=True):
-            premises = Premises(tables, self._name, pair)
-            stories += [story for story in strings_under("story", reply)[:1] if premises.bear_out(story)]
             for question in strings_under("question", reply)[:1]:
-                if self._vetter.accepts(question, premises, self._about):
+                if self._vetter.accepts(question, Premises(tables, self._name, pair), self._about):
                     questions.append(question)
                     evidence.append([passages.index(passage) for entry in pair for passage in entry.passages])
 
@@ -59,6 +58,9 @@ class CatalystRequest:
             guide=self._guide,
             sources=list(zip(tables.passage_key[passages].tolist(), note_hashes.tolist(), strict=True)),
             sketch=minhash(tables, self._about),
-            summary=" ".join(stories[:STORIES_IN_SUMMARY]),
+            summary=" ".join(entry.text for entry in self._summary),
             evidence=evidence,
         )
+
+    def _entries(self) -> list[Entry]:
+        return [entry for entries in (*self._pairs, self._summary) for entry in entries]
