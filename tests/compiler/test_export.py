@@ -51,7 +51,8 @@ def test_a_copy_with_its_embedder_needs_no_vault_cache_or_network(vault, tmp_pat
     assert found["results"][0]["file_path"] == "Garden/Beans.md"
     assert enzyme_json("inspect", "Ada", "--index", file)["passages"][0]["content"] == NOTES["People/Ada.md"]
     assert [it.name for it in file.parent.iterdir()] == ["index.enzyme"]
-    assert "Cannot download" in run_enzyme("catalyze", "x", "-p", vault, env=bare, status=1).stderr
+    if sys.platform == "linux":  # only there does a variable move the user's cache folder
+        assert "Cannot download" in run_enzyme("catalyze", "x", "-p", vault, env=bare, status=1).stderr
 
 
 def test_export_overwrites_neither_a_note_nor_the_index(vault):

@@ -120,6 +120,7 @@ def test_a_stale_index_is_refreshed_between_turns(digest, serve, vault):
     assert "1240" in server.posts[1].text
 
 
+@needs_llama_cpp
 def test_each_failure_to_start_gets_a_line(digest, serve, vault, tmp_path_factory):
     empty, url = tmp_path_factory.mktemp("empty"), serve().url
     for flags, complaint in (

@@ -57,6 +57,7 @@ def test_threads_share_an_index(example_vault):
         assert list(pool.map(index.catalyze, QUERIES)) == in_turn
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no fork")
 def test_a_forked_process_can_search(example_vault):
     run = subprocess.run([sys.executable, "-c", FORKING, example_vault], capture_output=True, text=True)
     assert run.returncode == 0, run.stderr

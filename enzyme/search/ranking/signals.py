@@ -34,8 +34,9 @@ LEAST_LIKENESS = 0.05  # a squared cosine. Where no note reaches it, the signal 
 ENOUGH_BACKLINKS = 10
 DAYS_AFTER_PERIOD, DAYS_BEFORE_PERIOD = 7, 7 / 3  # a note this far out gets 1/e: things are written up afterwards
 LEAST_VAGUENESS = 0.1
-THEME_TERMS, THEME_BOOST = 4, 20
+THEME_TERMS, THEME_BOOST = 4, 10
 GIST_KEYWORD_SHARE = 0.5
+MOST_GIST_LEAD = 3  # over the best passage, which has 1
 TITLE_OVER_EXACT_WORDS = 2.0
 
 _IS_LEAD_IN_BYTE = np.isin(np.arange(256), list(b"?:"))
@@ -156,9 +157,9 @@ class Signals:
     def _note_meaning(self) -> Array:
         """A few words that no passage has are a theme, which a whole note shows better than any of its passages."""
         brevity = min(1.0, THEME_TERMS / max(1, len(self._query.terms)))
-        weight = self._vector_weight * (1 + THEME_BOOST * (brevity * (1 - self._best_coverage)) ** 2)
+        worth = self._focus + THEME_BOOST * (brevity * (1 - self._best_coverage)) ** 2
         cosines = self._note_vectors.dot(self._meaning.direction)
-        return self._by_passage(self._focus * self._pool.note_scale(cosines, weight))
+        return self._by_passage(worth * self._pool.note_scale(cosines, self._vector_weight))
 
     def _entities(self) -> Array:
         """The passage links to or tags something that the query names, or is in that thing's own note."""
@@ -182,7 +183,7 @@ class Signals:
         """The best key that leads to each passage, on the scales of the passages' own cosines and BM25."""
         cosines, bm25 = (keys.best_at(self._pool.passages, values) for values in (keys.cosines, keys.bm25))
         median, lead = self._pool.scale.bounds(self._cosines)
-        by_meaning = np.maximum(cosines - median, 0) / max(lead, highest(cosines) - median, _TINY)
+        by_meaning = np.clip((cosines - median) / max(lead, _TINY), 0, MOST_GIST_LEAD)
         by_keywords = bm25 / max(highest(np.add.reduce(self._term_scores)), highest(bm25), _TINY)
         return np.asarray(self._vector_weight * by_meaning + GIST_KEYWORD_SHARE * by_keywords)
 

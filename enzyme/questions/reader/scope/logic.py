@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from enzyme.questions.reader.parse import Found, Parse
+from enzyme.questions.reader.scope.order import ORDERS
 from enzyme.search.listing.scope import Condition
 
 
@@ -47,6 +48,8 @@ def _negated_by(parse: Parse, cue: range, joined: list[Found]) -> int | None:
     stop = len(sentence.words) if following is None else joined[following].span.start
     # In "books I have not read by Ada", it is the reading that is denied, and no property records that.
     between = [at for at in sentence.unexplained() if cue.stop <= at < stop]
+    if any(sentence.is_cue(at, *ORDERS) for at in range(cue.stop, stop)):  # "all but the longest book"
+        return None
     if following is not None:
         is_when = joined[following].condition.slot == "period" and parse.has_kind  # "films I did not see in May"
         return following if not between or (is_when and all(sentence.is_a(at, "doing") for at in between)) else None

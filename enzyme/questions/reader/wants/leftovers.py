@@ -42,7 +42,8 @@ def _read_activity(parse: Parse) -> None:
 def _take_frame(parse: Parse, *, is_count: bool, is_measure: bool) -> None:
     sentence = parse.sentence
     # "Find" asks for the list in "find my books", but not in "what did Ada find?".
-    sentence.take(*[it for it in sentence.cues("list") if not _has_subject(parse, it.start)])
+    requests = [it for it in sentence.cues("list") if not _has_subject(parse, it.start)]
+    sentence.take(*[it for it in requests if not sentence.is_cue(it.start, "not")])  # the "all" of "all but"
     sentence.take_frame("note", "mentions", "written", "narrowing", "pointer")
     if any(condition.slot == "about" for _, condition in parse.found):
         sentence.take_frame("links_to", "links_from")
