@@ -71,7 +71,7 @@ def main(options, scratch, cleanup):
                     questions.on_vault(vault, queries)
                 case "serving":
                     enzyme.compile(vault, llm=False)
-                    serving.measure(vault)
+                    serving.run(vault)
                 case "reading":
                     understanding.rates(vault, options.size)
                 case "understanding":

@@ -19,12 +19,14 @@ import httpx2
 from digest.session.chat import Chat
 from digest.session.options import Options
 from digest.session.workspace import Workspace
+from tests.benchmarks.timing import row
 from tests.support.scripted_server import ScriptedServer, says
 
 TOKEN = "benchmark"
 TIMED_ANSWERS = 60
 WARM_UP_ANSWERS = 10
 MEMORY_SAMPLES = 10
+FLAT = 1.1
 WORDS = "The notes say that this was settled in the spring and that nobody has had cause to change it since [1]."
 
 
@@ -42,6 +44,15 @@ def measure(vault, chats=1000):
             if count % (chats // MEMORY_SAMPLES) == 0:
                 memory.append(_resident_mb(pid))
     return figures | {"chats": chats, "resident_mb_at_each_tenth": memory}
+
+
+def run(vault):
+    figures = measure(vault)
+    for way in ("api", "api_streamed", "page"):
+        added = figures[f"{way}_adds_ms"]
+        row(f"{way.replace('_', ', ')}: added to an answer", f"{added} ms", added < 20, "under 20 ms")
+    first, *_, last = figures["resident_mb_at_each_tenth"]
+    row(f"memory, over {figures['chats']:,} chats", f"{first} MB, then {last} MB", last < FLAT * first, "flat")
 
 
 def _overheads(http, workspace, questions):
