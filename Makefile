@@ -26,7 +26,7 @@ test-lowest: $(INSTALLED)
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/lowest
 	$(BIN)/uv pip install --quiet --python .venv/lowest --resolution lowest-direct -e '.[documents,mcp]'
 	$(BIN)/uv pip install --quiet --python .venv/lowest gguf hypothesis openai pytest
-	.venv/lowest/bin/pytest -ra $(ONLY)
+	.venv/lowest/bin/pytest -ra --ignore tests/test_modal_llama.py $(ONLY)
 
 wheels: $(INSTALLED)
 	$(BIN)/python -m tests.installing.wheels

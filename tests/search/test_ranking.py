@@ -7,6 +7,7 @@ from pathlib import Path
 from statistics import mean
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
