@@ -17,7 +17,9 @@ def test_the_sdk_client_over_stdio(compiled):
     program, *arguments = enzyme_command("mcp", "-p", vault)
 
     async def session():
-        async with mcp.Client(mcp.StdioServerParameters(command=program, args=arguments, env=dict(os.environ))) as client:
+        async with mcp.Client(
+            mcp.StdioServerParameters(command=program, args=arguments, env=dict(os.environ))
+        ) as client:
 
             async def call(name, **arguments):
                 reply = await client.call_tool(name, arguments)
