@@ -17,7 +17,7 @@ SHORTEST_SENTENCE_TERMS = 3
 BYTES_PER_STRETCH = 110  # of the budget: about one sentence with its path
 STRETCHES_IN_ONE_NOTE = 4
 WEIGHT_LEFT_ONCE_COVERED = 0.1
-GIST_WEIGHT = 1.3  # a model that read the whole section thought this worth saying
+GIST_WEIGHT = 2  # a model that read the whole section thought this worth saying
 
 
 class Selection:

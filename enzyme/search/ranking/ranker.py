@@ -29,7 +29,7 @@ WEIGHTS = {
     "entities": 1.0,
     "backlinks": 0.7,
     "date": 3.5,
-    "gists": 1.5,
+    "gists": 0.7,
     "catalysts": 1.0,
     "exact": 20.0,
 }

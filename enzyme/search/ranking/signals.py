@@ -34,8 +34,10 @@ LEAST_LIKENESS = 0.05  # a squared cosine. Where no note reaches it, the signal 
 ENOUGH_BACKLINKS = 10
 DAYS_AFTER_PERIOD, DAYS_BEFORE_PERIOD = 7, 7 / 3  # a note this far out gets 1/e: things are written up afterwards
 LEAST_VAGUENESS = 0.1
-THEME_TERMS, THEME_BOOST = 4, 10
-GIST_KEYWORD_SHARE = 0.5
+# A few words that no passage has are a theme. A whole note, or its gist, shows one better than any passage does.
+THEME_TERMS = 4
+NOTE_THEME_BOOST, GIST_THEME_BOOST = 10, 1.5
+GIST_KEYWORD_WEIGHT = 1.5
 MOST_GIST_LEAD = 3  # over the best passage, which has 1
 TITLE_OVER_EXACT_WORDS = 2.0
 
@@ -59,6 +61,8 @@ class Signals:
         self._term_scores = query.passages.term_scores(pool.passages)
         self.coverage = query.passages.idf_shares @ (self._term_scores > 0)  # the share of the query's idf in each
         self._best_coverage = highest(self.coverage.take(pool.contenders))
+        brevity = min(1.0, THEME_TERMS / max(1, len(query.terms)))
+        self._abstractness = (brevity * (1 - self._best_coverage)) ** 2
         self._cosines = tables.vectors.similarities(meaning.direction, self.texts)
         self._vector_weight = self._weigh_vectors()
 
@@ -155,9 +159,7 @@ class Signals:
         return self._by_passage(self._pool.note_scale(bm25))
 
     def _note_meaning(self) -> Array:
-        """A few words that no passage has are a theme, which a whole note shows better than any of its passages."""
-        brevity = min(1.0, THEME_TERMS / max(1, len(self._query.terms)))
-        worth = self._focus + THEME_BOOST * (brevity * (1 - self._best_coverage)) ** 2
+        worth = self._focus + NOTE_THEME_BOOST * self._abstractness
         cosines = self._note_vectors.dot(self._meaning.direction)
         return self._by_passage(worth * self._pool.note_scale(cosines, self._vector_weight))
 
@@ -185,7 +187,8 @@ class Signals:
         median, lead = self._pool.scale.bounds(self._cosines)
         by_meaning = np.clip((cosines - median) / max(lead, _TINY), 0, MOST_GIST_LEAD)
         by_keywords = bm25 / max(highest(np.add.reduce(self._term_scores)), highest(bm25), _TINY)
-        return np.asarray(self._vector_weight * by_meaning + GIST_KEYWORD_SHARE * by_keywords)
+        meaning_weight = self._vector_weight * (1 + GIST_THEME_BOOST * self._abstractness)
+        return np.asarray(meaning_weight * by_meaning + GIST_KEYWORD_WEIGHT * by_keywords)
 
     def _catalysts(self, leads: Leads) -> Array:
         """They count most for a vague query, whose words no passage has."""
