@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from enzyme.terminal import can_ask, inert
     from enzyme.text.claims import Claim, Known
     from enzyme.text.details import Span, blanked
+    from enzyme.text.language import is_foreign
     from enzyme.text.relative_dates import WEEKDAYS, spelled, with_dates_resolved, without_additions
     from enzyme.text.terms import words
     from enzyme.vault.daily import DailyNote
@@ -76,6 +77,7 @@ __all__ = [
     "fold",
     "inert",
     "is_draft",
+    "is_foreign",
     "map_page",
     "property_lines",
     "read_start",
@@ -99,6 +101,7 @@ _HOMES = {
     "terminal": "can_ask inert",
     "text.claims": "Claim Known",
     "text.details": "Span blanked",
+    "text.language": "is_foreign",
     "text.relative_dates": "WEEKDAYS spelled with_dates_resolved without_additions",
     "text.terms": "words",
     "vault.daily": "DailyNote",

@@ -5,6 +5,7 @@ import sys
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date
 from itertools import takewhile
 from pathlib import Path
@@ -24,6 +25,7 @@ from digest.core.tools import Tool
 from digest.core.tools.offer import could_need_tools
 from digest.core.tools.reading import read_tool, search_tool
 from digest.core.transcript import Exchange, Transcript
+from digest.core.translation import in_english, is_in_another_language
 from digest.core.writing.tool import Consent, NoteWriter
 from enzyme import EnzymeError, Evidence, Index
 from enzyme.models.chat import ChatModel, choose_model, open_model
@@ -191,6 +193,11 @@ class Agent:
         request, context = outcome.request, self.context
         guessed = (context.window, context.is_in_process)
         evidence = look_up(request, self.index, context)
+        if evidence and is_in_another_language(request.text, evidence):
+            self.model.keep_state_in(self._state_folder)
+            english, outcome.usage = in_english(request.text, context, self._stop)
+            request = replace(request, translation=english)
+            evidence = look_up(request, self.index, context)
         outcome.thread = evidence.thread if evidence else []
         if evidence and (listing := listing_of(evidence, self.index)):
             yield from outcome.from_listing(prefetched(evidence, request), listing)

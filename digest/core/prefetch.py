@@ -48,7 +48,7 @@ def look_up(request: Request, index: Index, context: Context) -> Evidence | None
         budget = held + DEEPER_TOKENS if held < DEEPEST_SEARCH_TOKENS else None
     note = _open_note(request, index) if means_open_note(request.text) and not request.attached else None
     evidence = index.gather(
-        request.text[:LONGEST_QUERY_CHARACTERS],
+        request.translation or request.text[:LONGEST_QUERY_CHARACTERS],
         budget=budget,
         window=context.window,
         fact_budget=IN_PROCESS_FACT_TOKENS if context.is_in_process else None,
@@ -57,6 +57,8 @@ def look_up(request: Request, index: Index, context: Context) -> Evidence | None
         folders=request.scope.folders,
         tags=request.scope.tags,
     )
+    if request.translation:
+        evidence = replace(evidence, reading=f"Read as “{request.translation}”. {evidence.reading}")
     return replace(evidence, reading=f"This note is {note}. {evidence.reading}") if note else evidence
 
 

@@ -27,6 +27,7 @@ class Request:
     scope: Scope
     open_note: str | None = None  # what "this note" means, in place of the note that is open in Obsidian
     attached: str = ""  # text for the model to read, which is not searched for
+    translation: str = ""  # a model's, which is searched for in place of `text`
 
     @property
     def whole(self) -> str:

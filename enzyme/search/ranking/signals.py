@@ -35,7 +35,7 @@ ENOUGH_BACKLINKS = 10
 DAYS_AFTER_PERIOD, DAYS_BEFORE_PERIOD = 7, 7 / 3  # a note this far out gets 1/e: things are written up afterwards
 LEAST_VAGUENESS = 0.1
 # A few words that no passage has are a theme. A whole note, or its gist, shows one better than any passage does.
-THEME_TERMS = 4
+THEME_TERMS = 4  # a query of twice as many is no theme at all
 NOTE_THEME_BOOST, GIST_THEME_BOOST = 10, 1.5
 GIST_KEYWORD_WEIGHT = 1.5
 MOST_GIST_LEAD = 3  # over the best passage, which has 1
@@ -61,8 +61,7 @@ class Signals:
         self._term_scores = query.passages.term_scores(pool.passages)
         self.coverage = query.passages.idf_shares @ (self._term_scores > 0)  # the share of the query's idf in each
         self._best_coverage = highest(self.coverage.take(pool.contenders))
-        brevity = min(1.0, THEME_TERMS / max(1, len(query.terms)))
-        self._abstractness = (brevity * (1 - self._best_coverage)) ** 2
+        self._abstractness = self._weigh_abstractness()
         self._cosines = tables.vectors.similarities(meaning.direction, self.texts)
         self._vector_weight = self._weigh_vectors()
 
@@ -126,6 +125,13 @@ class Signals:
         temperature = FEEDBACK_TEMPERATURE * max(top, _TINY)
         votes = [math.exp((score - top) / temperature) for score in score_of.values()]
         return np.array(list(score_of)), np.array(votes, np.float32) / sum(votes)
+
+    def _weigh_abstractness(self) -> float:
+        query = self._query
+        if len(query.named) or query.mentions or query.period:
+            return 0.0
+        brevity = min(1.0, max(0.0, 2 - len(query.terms) / THEME_TERMS))
+        return (brevity * (1 - self._best_coverage)) ** 2
 
     def _weigh_vectors(self) -> float:
         scale, fluency = self._pool.scale, self._meaning.fluency
