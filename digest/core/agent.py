@@ -123,7 +123,7 @@ class Agent:
             self._catch_up()
             evidence = look_up(request, self.index, context)
             if evidence and evidence.answer is None and evidence.familiarity != "none":
-                briefing = brief(request, evidence, self.index, context)
+                briefing = brief(request, evidence, self.index, context, is_draft=True)
                 context.read_ahead = briefing.fresh
                 self.model.warm(context.messages(), context.tools, briefing.opening)
 

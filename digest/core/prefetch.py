@@ -62,8 +62,13 @@ def look_up(request: Request, index: Index, context: Context) -> Evidence | None
     return replace(evidence, reading=f"This note is {note}. {evidence.reading}") if note else evidence
 
 
-def brief(request: Request, evidence: Evidence | None, index: Index, context: Context) -> Briefing:
-    """The evidence that the conversation lacks, then the prompt, then how to answer it."""
+def brief(
+    request: Request, evidence: Evidence | None, index: Index, context: Context, *, is_draft: bool = False
+) -> Briefing:
+    """The evidence that the conversation lacks, then the prompt, then how to answer it.
+
+    For a draft the best excerpt goes first, since it is the likeliest to be needed still when the prompt is finished.
+    """
     if evidence is None:
         return Briefing(Prefetched(None, None, None, []), Entry(Message("user", request.whole)), [])
 
@@ -73,20 +78,18 @@ def brief(request: Request, evidence: Evidence | None, index: Index, context: Co
     memory = context.memory if count(context.memory) <= REPEATED_MEMORY_TOKENS else ""
     room = context.room(request.whole) - INSTRUCTION_TOKENS - count(memory)
 
-    ahead = _still_useful(context.read_ahead, needed)
+    ahead = _still_useful(_begun(context), needed)
     sources = transcript.ledger.number([*ahead, *unseen(needed, ahead)[0]], index, room, count)
     is_cut = bool(unseen(needed, sources)[0])
     if is_cut and evidence.want != "fact":
         sources = _evenly(needed, index, context, room)
-    elif evidence.want == "fact":  # the best goes last, nearest the question, unless the model has read it already
+    elif evidence.want == "fact" and not is_draft:  # the best goes last, unless the model has read it already
         sources[len(ahead) :] = reversed(sources[len(ahead) :])
 
     coverage = evidence.coverage
     if coverage and is_cut:
         coverage *= _characters([*sources, *repeated]) / _characters([*needed, *repeated])
-    # A small model that sees "[1]" recites excerpts in that form, and invents some. Code cites for it.
-    cites = context.has_large_model
-    opening = "".join(f"{it.for_model}\n\n" if cites else f"{it.label}:\n{it.annotated}\n\n" for it in sources)
+    opening = _as_text(sources, context)
     rest = render(
         "turn",
         evidence=evidence,
@@ -95,7 +98,7 @@ def brief(request: Request, evidence: Evidence | None, index: Index, context: Co
         request=request,
         memory=memory,
         has_memory=bool(context.memory),
-        cites=cites,
+        cites=context.has_large_model,
         speaks_as_user=evidence.want != "fact" or speaks_of_self(request.text),
         is_order=evidence.want == "fact" and asks_for_action(request.text),
         asks_deeper=asks_deeper(request.text),
@@ -123,6 +126,21 @@ def _open_note(request: Request, index: Index) -> str:
     if path is None:
         raise EnzymeError("The open note is not in the index: it is excluded, or too new. Name another, or refresh.")
     return path
+
+
+def _as_text(sources: Sequence[Source], context: Context) -> str:
+    """A small model that sees "[1]" recites excerpts in that form, and invents some. Code cites for it."""
+    cites = context.has_large_model
+    return "".join(f"{it.for_model}\n\n" if cites else f"{it.label}:\n{it.annotated}\n\n" for it in sources)
+
+
+def _begun(context: Context) -> list[Source]:
+    """Of the excerpts for the last draft, those that the model has read, and the one that it is reading."""
+    sources = context.read_ahead
+    for count in range(1, len(sources)):
+        if not context.model.has_read(context.messages(), context.tools, _as_text(sources[:count], context)):
+            return sources[:count]
+    return sources
 
 
 def _still_useful(read_ahead: Sequence[Source], needed: Sequence[Excerpt]) -> list[Source]:

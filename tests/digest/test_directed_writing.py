@@ -268,3 +268,10 @@ def test_a_task_is_ticked_by_its_number_even_if_its_line_has_moved(chat, vault):
     list(agent.prompt(f"tick {number}"))
     assert (vault / ROOF).read_text(encoding="utf-8") == moved.replace("[ ] Warn", "[x] Warn")
     assert not server.posts
+
+
+def test_a_summary_with_a_date_of_its_own_is_not_added(order):
+    prompt = "Append a summary of the trip to [[Lisbon]]"
+    assert order(prompt, replies=[{"content": "We stay from 3 to 6 June."}]) == {}
+    assert "6 June" in order.said
+    assert list(order(prompt, replies=[{"content": "We fly on 3 June."}])) == ["Trips/Lisbon.md"]

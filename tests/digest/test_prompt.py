@@ -161,6 +161,20 @@ def test_what_was_read_ahead_for_a_draft_opens_the_real_prompt(vault, monkeypatc
     assert (sent.count("buoy seven"), sent.count("ninth of May")) == (1, 1)
 
 
+def test_a_drafts_excerpts_that_the_model_never_reached_are_not_sent(vault, monkeypatch):
+    with local_model() as model:
+        monkeypatch.setattr(model, "warm", lambda *_: None)
+        agent = Agent(vault, model, max_tokens=1)
+        agent.warm()
+        answer(agent, MOORING)
+        unaided = agent.context.messages()[1].content
+        agent.reset()
+        agent.anticipate("When were the runner beans sown")
+        assert "ninth of May" in agent.context.read_ahead[0].content
+        answer(agent, MOORING)
+    assert agent.context.messages()[1].content == unaided
+
+
 def test_a_models_saved_state_is_deleted_when_the_rules_change(chat, vault, monkeypatch):
     agent, _ = chat(vault)
     folders = []

@@ -18,7 +18,7 @@ from digest.core.writing.placing import CHOICE_TOKENS, Form, place_in, placed
 from digest.core.writing.requests import Request, hide_quotes
 from digest.core.writing.targets import Target, destination, named_notes, target_of, within_section
 from digest.core.writing.words import stems, unquoted
-from enzyme import EnzymeError
+from enzyme import Claim, EnzymeError, Known
 
 ADDITION_TOKENS = 600
 ROW_TOKENS = 150
@@ -173,7 +173,8 @@ def _written_by_model(job: Job, request: Request, target: Target) -> str:
         f"Request: {request.text}\n\n"
         'Give as "content" only the new text to add to the note. Do not repeat the note or the request.'
     )
-    if _SUMMARY.search(target.words) and not request.dictated:
+    is_summary = _SUMMARY.search(target.words) and not request.dictated
+    if is_summary:
         # Told to add and not to repeat, a small model makes up something new.
         task = f'Write {target.words}. State the main facts, with their names and dates. Give it as "content".'
     prompt = f"{others.text}Note: {note.title}\n{shown.content}\n\n{task}"
@@ -182,7 +183,15 @@ def _written_by_model(job: Job, request: Request, target: Target) -> str:
     text = "\n".join(line for line in text.split("\n") if line.strip() not in present).strip()
     if not text:
         raise ToolError("The model wrote nothing new.")
+    if is_summary:
+        _refuse_invented_dates(text, prompt)
     return text
+
+
+def _refuse_invented_dates(summary: str, material: str) -> None:
+    for kind, (start, end) in Known([Claim(material)]).unknown_details(summary, may_open_with_name=False):
+        if kind == "date":
+            raise ToolError(f"The model's summary gave a date that the note does not: {summary[start:end]}.")
 
 
 def _last_table(lines: list[Line]) -> list[Line]:

@@ -127,6 +127,10 @@ class ChatModel(ABC):
         Returns at once. A later call changes the aim, and a reply takes over from wherever the reading has got to.
         """
 
+    def has_read(self, messages: Sequence[Message], tools: Sequence[ToolSpec], user_start: str) -> bool:
+        """Whether reading ahead has got as far as `warm` would with these arguments."""
+        return False
+
     def keep_state_in(self, folder: Path | None) -> None:  # noqa: B027 (an endpoint keeps its own state)
         """Keep the model's state for each system message in this private folder, for later processes to load."""
 

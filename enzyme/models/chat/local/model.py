@@ -124,6 +124,10 @@ class LocalModel(ChatModel):
 
         self._read_ahead.aim(read)
 
+    def has_read(self, messages: Sequence[Message], tools: Sequence[ToolSpec], user_start: str) -> bool:
+        cache, target = self.__dict__.get("_cache"), self._opening(messages, tools, user_start)
+        return cache is not None and shared_length(cache.tokens, target) == len(target)
+
     def keep_state_in(self, folder: Path | None) -> None:
         self._saved = SavedStates(folder, self._weights.fingerprint) if folder else None
 
