@@ -12,6 +12,7 @@ from enzyme import EnzymeError, with_dates_resolved
 from tests.digest.conftest import MOORING, answer, latest, window
 from tests.support.smollm import local_model
 from tests.support.vaults import write_files
+from tests.support.waiting import eventually
 
 MONDAY = date(2023, 5, 8)
 
@@ -161,18 +162,20 @@ def test_what_was_read_ahead_for_a_draft_opens_the_real_prompt(vault, monkeypatc
     assert (sent.count("buoy seven"), sent.count("ninth of May")) == (1, 1)
 
 
-def test_a_drafts_excerpts_that_the_model_never_reached_are_not_sent(vault, monkeypatch):
+@pytest.mark.parametrize("is_reached", [True, False])
+def test_a_drafts_order_is_kept_only_as_far_as_the_model_has_read(vault, monkeypatch, is_reached):
     with local_model() as model:
-        monkeypatch.setattr(model, "warm", lambda *_: None)
+        starts, warm = [], model.warm
+        monkeypatch.setattr(model, "warm", lambda messages, tools, user_start="": starts.append(user_start))
         agent = Agent(vault, model, max_tokens=1)
         agent.warm()
+        agent.anticipate(MOORING)
+        if is_reached:
+            warm(agent.context.messages(), (), starts[-1])
+            eventually(lambda: model.has_read(agent.context.messages(), (), starts[-1]), "it was not read")
         answer(agent, MOORING)
-        unaided = agent.context.messages()[1].content
-        agent.reset()
-        agent.anticipate("When were the runner beans sown")
-        assert "ninth of May" in agent.context.read_ahead[0].content
-        answer(agent, MOORING)
-    assert agent.context.messages()[1].content == unaided
+    sent = agent.context.messages()[1].content
+    assert (sent.startswith("Boat.md"), sent.startswith(starts[-1])) == (True, is_reached)
 
 
 def test_a_models_saved_state_is_deleted_when_the_rules_change(chat, vault, monkeypatch):
