@@ -82,7 +82,8 @@ def scored(query, given, seconds):
 
 def compiled_copy(source, scratch, tree):
     """A copy of the vault, compiled by the code in `tree`, and the environment that runs that code."""
-    vault = write_files(Path(shutil.copytree(source, Path(scratch, "vault"))), {".digest/memory/MEMORY.md": BRIEF})
+    vault = shutil.copytree(source, Path(scratch, "vault"), ignore=shutil.ignore_patterns(".enzyme"))
+    write_files(vault, {".digest/memory/MEMORY.md": BRIEF})
     environment = ENVIRONMENT | {"PYTHONPATH": str(tree), "XDG_DATA_HOME": str(Path(scratch, "data"))}
     options = {"env": environment, "cwd": scratch, "encoding": "utf-8", "stdout": subprocess.PIPE}
     subprocess.run([sys.executable, "-m", "enzyme", "init", vault, "--quiet", "--no-llm"], check=True, **options)
