@@ -1,6 +1,6 @@
 """The reasons for a passage to rank high. A pool goes in, and each signal gives every passage in it a value.
 
-A typical passage gets about 0, and the best about 1. docs/retrieval.md shows what each signal is worth.
+A typical passage gets about 0, and the best about 1. `make bench ONLY=ablation` shows what each is worth.
 """
 
 import math
