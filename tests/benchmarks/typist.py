@@ -35,7 +35,8 @@ def type_in(agent, question, worker):
 
 def main(vault, model, *questions):
     with Agent(vault, model) as agent, ThreadPoolExecutor(1) as worker:
-        agent.index.warm()
+        search = getattr(agent.index, "gather", agent.index.catalyze)
+        search(questions[0])  # loads the embedder and any reranker
         for question in questions:
             agent.reset()
             agent.warm()
