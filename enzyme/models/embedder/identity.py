@@ -46,6 +46,11 @@ class Identity(NamedTuple):
         """The same, less where the embedder came from."""
         return [self.hash, self.pooling, self.query_prefix, self.passage_prefix, self.max_tokens]
 
+    @property
+    def all_weights(self) -> str:
+        """Two models can share their transformer, and so their `hash`, and differ in their Dense layers."""
+        return self.hash + self.pooling.partition(WITH_DENSE)[2]
+
     def makes_same_vectors(self, other: "Identity") -> bool:
         return self.workings == other.workings
 

@@ -95,7 +95,7 @@ def _recorded(recorded: Identity, request: Request) -> Source:
         if not (url := request.url or os.environ.get(URL_VARIABLE)):
             raise EnzymeError(f"This index was embedded by {recorded.name} on an endpoint. Name it in {URL_VARIABLE}.")
         return Source(identify_endpoint(recorded.name), {}, url)
-    if folder := pretrained.bookmarked(recorded.hash):
+    if folder := pretrained.bookmarked(recorded.all_weights):
         with suppress(OSError, ValueError, EnzymeError):  # it may have moved or changed since
             source = _from_folder(folder, recorded)
             if source.identity.hash == recorded.hash:
@@ -127,7 +127,8 @@ def _from_folder(folder: Path, origin: Identity) -> Source:
     files = {name: (folder / name).read_bytes() for name in _needed(pretrained.files_in(folder), origin.name)}
     identity = identify(files, origin)
     if identity.hash != origin.hash:
-        pretrained.bookmark(identity.hash, folder)
+        for key in {identity.hash, identity.all_weights}:  # an index may use the model without its Dense layers
+            pretrained.bookmark(key, folder)
     return Source(identity, files)
 
 

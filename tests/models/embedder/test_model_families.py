@@ -149,6 +149,7 @@ def test_an_embedder_whose_cosines_are_all_high_can_still_find_a_topic_unknown(t
     assert loaded(folder).query("kiln") @ loaded(folder).query("quantum chromodynamics") > 0.7
     vault = make_vault(NOTES)
     enzyme.compile(vault, llm=False, embedder=str(folder))
+    find_source(Request())  # another vault's use of the same transformer must not displace it
     index = enzyme.Index.open(vault)
     verdicts = [index.catalyze(query).familiarity for query in ("what broke in the kiln", "quantum chromodynamics")]
     assert verdicts == ["well", "none"]
