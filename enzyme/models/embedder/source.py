@@ -126,7 +126,7 @@ def _from_hub_folder(snapshot: Path, name: str) -> Source:
 def _from_folder(folder: Path, origin: Identity) -> Source:
     files = {name: (folder / name).read_bytes() for name in _needed(pretrained.files_in(folder), origin.name)}
     identity = identify(files, origin)
-    if identity.hash != origin.hash:
+    if identity.all_weights != origin.all_weights:
         for key in {identity.hash, identity.all_weights}:  # an index may use the model without its Dense layers
             pretrained.bookmark(key, folder)
     return Source(identity, files)
