@@ -9,16 +9,11 @@ from threading import Event
 from digest.core.context import Context
 from digest.core.prompts import render
 from enzyme import Evidence, is_foreign
-from enzyme.models.chat.protocol import Message, ModelError, Reply, Usage
+from enzyme.models.chat.protocol import Message, ModelError, Reply, Usage, object_of
 
 LONGEST_QUESTION_CHARACTERS = 300
 REPLY_TOKENS = 100
-_SCHEMA = {
-    "type": "object",
-    "properties": {"english": {"type": "string"}},
-    "required": ["english"],
-    "additionalProperties": False,
-}
+_SCHEMA = object_of(english={"type": "string"})
 
 
 def is_in_another_language(question: str, evidence: Evidence) -> bool:

@@ -37,10 +37,6 @@ def line_pattern(*, not_opening: Sequence[str] = (), without: str = "", ending: 
     return f"^({opening})[^{_NOT_IN_A_STRING}{without}{ending}]+{end}$"
 
 
-def object_of(**properties: Json) -> Json:
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
-
-
 def string(pattern: str | None = None) -> Json:
     return {"type": "string", "pattern": pattern or line_pattern()}
 

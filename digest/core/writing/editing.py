@@ -9,7 +9,7 @@ import re
 
 from digest.core.tools import ToolError
 from digest.core.writing.changes import check_properties, replaced
-from digest.core.writing.job import TEXT, Job, object_of
+from digest.core.writing.job import TEXT, Job
 from digest.core.writing.literal import literal_change
 from digest.core.writing.material import relevant_lines
 from digest.core.writing.note import Line
@@ -19,6 +19,7 @@ from digest.core.writing.spelling import is_respelling, with_word_respelt
 from digest.core.writing.targets import Target
 from digest.core.writing.words import stems
 from enzyme import inert
+from enzyme.models.chat.protocol import object_of
 
 EDIT_TOKENS = 700
 MOST_EDITS = 6
@@ -118,7 +119,7 @@ def _proposals(
     job.excerpts.append(source)
     prompt = f"Note: {target.note.title}\n{source.content}\n\nRequest: {request.text}\n\n{instruction}"
     if _SEVERAL.search(hide_quotes(target.words)) and len(choices) > 1:
-        several = {"type": "array", "items": object_of(fields), "minItems": 1, "maxItems": MOST_EDITS}
+        several = {"type": "array", "items": object_of(**fields), "minItems": 1, "maxItems": MOST_EDITS}
         edits = job.ask(f"{prompt} List one edit for each part.", {"edits": several}, EDIT_TOKENS)["edits"]
     else:
         edits = [job.ask(prompt, fields, EDIT_TOKENS)]

@@ -13,7 +13,7 @@ from digest.core.writing.changes import ending_a_line
 from digest.core.writing.disk import Consent, change_note, create_note
 from digest.core.writing.note import Line, Note
 from enzyme import Excerpt, Index, Vault, inert
-from enzyme.models.chat.protocol import Finish, Json, Message, Reply, Usage
+from enzyme.models.chat.protocol import Finish, Json, Message, Reply, Usage, object_of
 
 SYSTEM = (
     "You carry out one request on the user's notes, and reply in JSON. Do exactly what is asked and nothing more. "
@@ -62,7 +62,7 @@ class Job:
         room = model.window - model.count_prompt(messages, ())
         if room < max_tokens // 4:
             raise ToolError("The request does not fit in the model's window: shorten it, or raise --max-context.")
-        limit, schema = min(max_tokens, room), object_of(fields)
+        limit, schema = min(max_tokens, room), object_of(**fields)
         with closing(
             model.reply(messages, (), max_tokens=limit, may_call=False, stop=self.stop, schema=schema)
         ) as parts:
@@ -99,10 +99,6 @@ class Job:
     def _check_running(self) -> None:
         if self.stop.is_set():
             raise ToolError("It was stopped.")
-
-
-def object_of(fields: dict[str, Json]) -> Json:
-    return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
 
 
 def _values(message: Message, fields: dict[str, Json]) -> Json:

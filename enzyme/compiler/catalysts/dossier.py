@@ -44,6 +44,7 @@ def in_date_order(tables: Tables, entries: list[Entry]) -> list[Entry]:
 def statements_about(tables: Tables, about: set[int], passage: int) -> Iterator[tuple[Entry, Array]]:
     """Those of the passage's section that rest on a passage in `about`, each with its vector."""
     note = tables.passage_note.item(passage)
+    label = label_of(tables, note)
     for row in tables.gists_of(note):
         start, gist = tables.gist_start.item(row), tables.gists[row]
         if not start <= passage < start + gist.size:
@@ -51,7 +52,7 @@ def statements_about(tables: Tables, about: set[int], passage: int) -> Iterator[
         for key, (text, first, last) in enumerate(gist.statements, int(tables.key_gist.searchsorted(row))):
             passages = range(start + first, start + last + 1)
             if about.intersection(passages):
-                yield Entry(note, label_of(tables, note), text, passages), tables.key_vectors.at(key)
+                yield Entry(note, label, text, passages), tables.key_vectors.at(key)
 
 
 def _candidates(tables: Tables, about: Array, sample: list[int]) -> Iterator[tuple[Entry, Array]]:

@@ -52,8 +52,9 @@ class Premises:
 
     def _entries_in_turn(self, sentence: str) -> list[int]:
         """Whose words it uses, run by run. A word that both entries have belongs to neither."""
+        by_entry = [claim.implied_terms for claim in self._claims]
         holders = (
-            [at for at, claim in enumerate(self._claims) if term in claim.implied_terms]
+            [at for at, terms in enumerate(by_entry) if term in terms]
             for word in sentence.split()
             for term in sorted(self._terms_of(word))
         )

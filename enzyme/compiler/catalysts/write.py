@@ -8,7 +8,8 @@ from enzyme.compiler.catalysts.dossier import Entry, dossier
 from enzyme.compiler.catalysts.plan import minhash
 from enzyme.compiler.catalysts.summary import typical_statements
 from enzyme.compiler.catalysts.vet import Premises, Vetter
-from enzyme.compiler.prompting import Form, line_pattern, macros_in, object_of, string, strings_under
+from enzyme.compiler.prompting import Form, line_pattern, macros_in, string, strings_under
+from enzyme.models.chat.protocol import object_of
 from enzyme.search.petri import entity_passages
 from enzyme.search.visibility import Visibility
 

@@ -9,7 +9,8 @@ from enzyme.artifact.records import Gist
 from enzyme.artifact.tables import Tables
 from enzyme.compiler.gists.sections import checksum
 from enzyme.compiler.gists.vet import DEPENDENT_OPENINGS, Source
-from enzyme.compiler.prompting import Form, line_pattern, list_of, macros_in, object_of, string, strings_under
+from enzyme.compiler.prompting import Form, line_pattern, list_of, macros_in, string, strings_under
+from enzyme.models.chat.protocol import object_of
 from enzyme.search.covering.sentences import Sentence
 from enzyme.search.visibility import Visibility
 from enzyme.text.english import FILLER

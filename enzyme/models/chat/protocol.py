@@ -90,6 +90,11 @@ class Reply:
 ReplyStream = Generator[str | Notice | Reply, None, None]
 
 
+def object_of(**properties: Json) -> Json:
+    """A JSON Schema for a reply that has just these keys."""
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
 class ChatModel(ABC):
     """Writes for one caller at a time. Any thread may count tokens meanwhile."""
 

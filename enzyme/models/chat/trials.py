@@ -6,7 +6,16 @@ from collections.abc import Callable, Iterator, Sequence
 from threading import Event
 from typing import Literal, NamedTuple
 
-from enzyme.models.chat.protocol import ChatModel, ContextOverflow, Json, Message, ModelError, Reply, ToolSpec
+from enzyme.models.chat.protocol import (
+    ChatModel,
+    ContextOverflow,
+    Json,
+    Message,
+    ModelError,
+    Reply,
+    ToolSpec,
+    object_of,
+)
 from enzyme.models.chat.remote.model import EndpointModel
 
 COMFORTABLE_WINDOW_TOKENS = 8192
@@ -18,12 +27,7 @@ _WEATHER_TOOL = ToolSpec(
     "Get the current weather in a city.",
     {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]},
 )
-_COLOUR_SCHEMA = {
-    "type": "object",
-    "properties": {"colour": {"type": "string", "enum": ["red", "green", "blue"]}},
-    "required": ["colour"],
-    "additionalProperties": False,
-}
+_COLOUR_SCHEMA = object_of(colour={"type": "string", "enum": ["red", "green", "blue"]})
 _FILLER = ["one", "two", "red", "cat", "and", "the", "sun", "is", "up"]  # a token each, in any tokenizer
 _TO_RAISE_WINDOW = {
     "ollama": "Set OLLAMA_CONTEXT_LENGTH=16384 and restart Ollama.",
