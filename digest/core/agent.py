@@ -196,7 +196,7 @@ class Agent:
         if evidence and is_in_another_language(request.text, evidence):
             self.model.keep_state_in(self._state_folder)
             english, outcome.usage = in_english(request.text, context, self._stop)
-            request = replace(request, translation=english)
+            request, guessed = replace(request, translation=english), (context.window, context.is_in_process)
             evidence = look_up(request, self.index, context)
         outcome.thread = evidence.thread if evidence else []
         if evidence and (listing := listing_of(evidence, self.index)):

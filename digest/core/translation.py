@@ -3,13 +3,12 @@
 The embedder of an English vault knows no other language, and so finds only the names in such a question.
 """
 
-import json
 from threading import Event
 
 from digest.core.context import Context
 from digest.core.prompts import render
 from enzyme import Evidence, is_foreign
-from enzyme.models.chat.protocol import Message, ModelError, Reply, Usage, object_of
+from enzyme.models.chat.protocol import Message, ModelError, Reply, Usage, object_in, object_of
 
 LONGEST_QUESTION_CHARACTERS = 300
 REPLY_TOKENS = 100
@@ -30,7 +29,7 @@ def in_english(question: str, context: Context, stop: Event) -> tuple[str, Usage
         *_, reply = context.model.reply(
             messages, context.tools, max_tokens=REPLY_TOKENS, may_call=False, stop=stop, schema=_SCHEMA
         )
-        assert isinstance(reply, Reply)
-        return str(json.loads(reply.message.content)["english"]).strip(), reply.usage
-    except (ModelError, ValueError, KeyError, TypeError):  # some endpoints take a schema only as a hint
+    except ModelError:
         return "", Usage()
+    assert isinstance(reply, Reply)
+    return str(object_in(reply.message.content).get("english") or "").strip(), reply.usage

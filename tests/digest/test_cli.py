@@ -120,19 +120,25 @@ def test_a_stale_index_is_refreshed_between_turns(digest, serve, vault):
     assert "1240" in server.posts[1].text
 
 
+def assert_one_line_of(complaint, done):
+    assert (done.returncode, done.stdout) == (1, "")
+    assert complaint in done.stderr.splitlines()[-1]
+
+
 @needs_llama_cpp
+def test_a_missing_local_model_gets_a_line(digest, vault):
+    assert_one_line_of("No model is set", digest("ask", "Hello", "-p", vault))
+    assert_one_line_of("no model at", digest("ask", "Hello", "-p", vault, "--model", "absent.gguf"))
+
+
 def test_each_failure_to_start_gets_a_line(digest, serve, vault, tmp_path_factory):
     empty, url = tmp_path_factory.mktemp("empty"), serve().url
     for flags, complaint in (
-        (("-p", vault), "No model is set"),
-        (("-p", vault, "--model", "absent.gguf"), "no model at"),
         (("-p", vault, "--base-url", f"http://127.0.0.1:{llama_server.free_port()}/v1"), "Cannot reach"),
         (("--index", empty / "absent.enzyme", "--base-url", url), "absent.enzyme"),
         (("-p", empty, "--base-url", url), "no notes"),
     ):
-        done = digest("ask", "Hello", *flags)
-        assert (done.returncode, done.stdout) == (1, "")
-        assert complaint in done.stderr.splitlines()[-1]
+        assert_one_line_of(complaint, digest("ask", "Hello", *flags))
 
 
 def test_help_imports_nothing_heavy():

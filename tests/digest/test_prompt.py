@@ -193,7 +193,7 @@ def test_a_models_saved_state_is_deleted_when_the_rules_change(chat, vault, monk
 
 def test_a_question_in_another_language_is_searched_for_in_the_models_english(chat, vault):
     question = "Wo ist die Jolle vertäut?"
-    agent, server = chat(vault, [json.dumps({"english": MOORING}), "In Gull Creek."])
+    agent, server = chat(vault, [f"Here it is: {json.dumps({'english': MOORING})}", "In Gull Creek."])
     reply = answer(agent, question)
     assert (reply.sources[0].file_path, reply.weak, reply.usage.model_calls) == ("Boat.md", False, 2)
     assert MOORING in reply.reading

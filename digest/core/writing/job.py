@@ -1,9 +1,8 @@
 """What one directed write works with: the index, the chat so far, a model held to a schema, and the disk."""
 
 import difflib
-import json
 from collections.abc import Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass, field
 from threading import Event
 
@@ -13,7 +12,7 @@ from digest.core.writing.changes import ending_a_line
 from digest.core.writing.disk import Consent, change_note, create_note
 from digest.core.writing.note import Line, Note
 from enzyme import Excerpt, Index, Vault, inert
-from enzyme.models.chat.protocol import Finish, Json, Message, Reply, Usage, object_of
+from enzyme.models.chat.protocol import Finish, Json, Message, Reply, Usage, object_in, object_of
 
 SYSTEM = (
     "You carry out one request on the user's notes, and reply in JSON. Do exactly what is asked and nothing more. "
@@ -102,13 +101,11 @@ class Job:
 
 
 def _values(message: Message, fields: dict[str, Json]) -> Json:
-    """Some servers take a schema only as a hint, and wrap the object in prose or put it in a tool call."""
-    text = message.content
-    values = next((call.arguments for call in message.tool_calls if call.name == "WriteFile"), None)
-    with suppress(ValueError, RecursionError):
-        values = values or json.loads(text[text.find("{") : text.rfind("}") + 1], strict=False)
+    """A model that is not held to the schema may put the object in a tool call."""
+    in_call = next((call.arguments for call in message.tool_calls if call.name == "WriteFile"), None)
+    values = in_call or object_in(message.content)
     kinds = {name: list if schema["type"] == "array" else str for name, schema in fields.items()}
-    if not isinstance(values, dict) or not all(isinstance(values.get(name), kind) for name, kind in kinds.items()):
+    if not all(isinstance(values.get(name), kind) for name, kind in kinds.items()):
         raise Undirected
     return {name: inert(values[name]) if kind is str else values[name] for name, kind in kinds.items()}
 

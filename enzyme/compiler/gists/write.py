@@ -16,9 +16,9 @@ from enzyme.search.visibility import Visibility
 from enzyme.text.english import FILLER
 from enzyme.text.terms import term_ids
 
-MAX_REPLY_TOKENS = 240
-THEMES, FEWEST_STATEMENTS, MOST_STATEMENTS = 3, 2, 6
-BYTES_PER_STATEMENT = 350
+MAX_REPLY_TOKENS = 300
+THEMES, FEWEST_STATEMENTS, MOST_STATEMENTS = 3, 2, 10
+BYTES_PER_STATEMENT = 220
 LEAST_NEW_TERMS, LEAST_NEW_SPOKEN_TERMS = 1, 3  # for a sentence to be worth reading
 
 # A statement cannot open with a pronoun, so the model must find the name. After "Name:", it would only copy.

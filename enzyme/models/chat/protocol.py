@@ -1,7 +1,9 @@
 """What every chat back end takes and gives."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Event
@@ -93,6 +95,14 @@ ReplyStream = Generator[str | Notice | Reply, None, None]
 def object_of(**properties: Json) -> Json:
     """A JSON Schema for a reply that has just these keys."""
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+def object_in(reply: str) -> Json:
+    """Empty if there is none. Some servers take a schema only as a hint, and wrap the object in prose."""
+    found: Json = {}
+    with suppress(ValueError, RecursionError):
+        found = json.loads(reply[reply.find("{") : reply.rfind("}") + 1], strict=False)
+    return found
 
 
 class ChatModel(ABC):
