@@ -76,11 +76,12 @@ class Gist(NamedTuple):
     model: str
     statements: list[Statement]
     themes: list[str]  # search keys, which are never shown
+    hints: Sequence[Statement] = ()  # statements that were not proved, and so are only search keys too
 
     @property
     def search_keys(self) -> list[Statement]:
         """A theme leads to the whole section."""
-        return [*self.statements, *(Statement(theme, 0, self.size - 1) for theme in self.themes)]
+        return [*self.statements, *(Statement(theme, 0, self.size - 1) for theme in self.themes), *self.hints]
 
 
 def decode(shape: type[T], value: object) -> T:

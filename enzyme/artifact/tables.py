@@ -98,7 +98,7 @@ class Tables:
     catalyst_matches = Numbers("catalysts", "<i4", width=PASSAGES_PER_CATALYST, least=-1, below="vectors")
     catalyst_similarities = Numbers("catalysts", "<f2", width=PASSAGES_PER_CATALYST)
 
-    # Gists, in the order of their passages. Their search keys are the statements and then the themes of each in turn.
+    # Gists, in the order of their passages. Their search keys are those of each in turn, statements first.
     gist_start = Numbers("gists", "<i4", below="passages")
     key_gist = Numbers("gist_keys", "<i4", below="gists")
     key_passages = Numbers("gist_keys", "<i4", width=2, below="passages")  # the first and last that it leads to
@@ -173,14 +173,14 @@ class Tables:
         gist: Gist = self.container.unpack(self.gist_record[row].data, Gist)
         start = self.gist_start.item(row)
         ends_in_note = start + gist.size <= self.note_start[self.passage_note[start] + 1]
-        if not ends_in_note or not all(it.first <= it.last < gist.size for it in gist.statements):
+        if not ends_in_note or not all(it.first <= it.last < gist.size for it in gist.search_keys):
             raise Damaged(self.container.path, "a gist points outside its note")
         return gist
 
     @cached_property
     def gists(self) -> list[Gist]:
         gists = [self.gist(row) for row in range(len(self.gist_start))] if self.has_gists else []
-        if gists and sum(len(gist.statements) + len(gist.themes) for gist in gists) != len(self.key_gist):
+        if gists and sum(len(gist.search_keys) for gist in gists) != len(self.key_gist):
             raise Damaged(self.container.path, "its gists do not add up")
         return gists
 

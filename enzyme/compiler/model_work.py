@@ -16,6 +16,7 @@ from enzyme.artifact.tables import Tables
 from enzyme.compiler import workspace
 from enzyme.compiler.agenda import Agenda
 from enzyme.compiler.catalysts import write as catalysts
+from enzyme.compiler.catalysts.dossier import Dossiers
 from enzyme.compiler.catalysts.vet import Vetter
 from enzyme.compiler.embedding import Embedding
 from enzyme.compiler.gists import write as gists
@@ -33,7 +34,7 @@ ROUND_SECONDS = 240
 ENDPOINT_CAP_TOKENS = 100_000  # of notes; see Agenda
 ANNOUNCED_FROM_TOKENS = 20_000
 # Instructions and the reply, and for an entity what it is shown.
-TOKENS_PER_SECTION, TOKENS_PER_ENTITY = 350, 1300
+TOKENS_PER_SECTION, TOKENS_PER_ENTITY = 450, 1500
 GARBLED_BEFORE_GIVING_UP = 8
 
 READING, WRITING = "Writing gists", "Writing catalysts"
@@ -83,7 +84,8 @@ class _Run:
         self._seconds = {READING: 0.0, WRITING: 0.0}
         self._plan()
         self._embedding = Embedding(job, self._tables.container.header)
-        models = {it.model for it in self._tables.catalyst_sets} | {it.model for it in self._tables.gists}
+        answered = [it for it in self._tables.catalyst_sets if it.questions]
+        models = {it.model for it in answered} | {it.model for it in self._tables.gists}
         self._has_worked = choice.name in models
 
     def announce_cost(self) -> None:
@@ -134,7 +136,10 @@ class _Run:
         tables, agenda = self._tables, self.agenda
         if ready := agenda.ready_entities():
             vetter = Vetter(tables, self._embedding, replaced=ready)
-            entities = (catalysts.CatalystRequest(tables, it, agenda.samples[it], self._guide, vetter) for it in ready)
+            dossiers = Dossiers(tables, vetter.keywords)
+            entities = (
+                catalysts.CatalystRequest(tables, it, agenda.samples[it], self._guide, dossiers, vetter) for it in ready
+            )
             self._ask(model, WRITING, catalysts.form(self._job.guide), entities, len(agenda.entities), ends)
         if agenda.sections and time.monotonic() < ends:
             sections = (gists.GistRequest(tables, section) for section in agenda.sections)
@@ -151,7 +156,10 @@ class _Run:
             for request in self._allowed(requests):
                 if time.monotonic() >= ends or len(self._garbled) >= GARBLED_BEFORE_GIVING_UP:
                     return
-                if tuple(request.prompts) not in self._sent:  # a copy gets the first one's gist
+                if not request.prompts:  # nothing to ask about, as for an entity of one note
+                    self._save(request.result([], self._choice.name))
+                    self._done[stage] += 1
+                elif tuple(request.prompts) not in self._sent:  # a copy gets the first one's gist
                     self._sent.add(tuple(request.prompts))
                     sent.extend([(request, len(sent))] * len(request.prompts))
                     yield from request.prompts
@@ -182,9 +190,12 @@ class _Run:
         self._has_worked = self._has_worked or any(map(request.is_answered_by, replies))
         if self._has_worked:
             for result in self._garbled:
-                workspace.save_unfinished(self._job.vault, "gists" if isinstance(result, Gist) else "catalysts", result)
-            self._unpublished += self._garbled
+                self._save(result)
             self._garbled = []
+
+    def _save(self, result: Gist | CatalystSet) -> None:
+        workspace.save_unfinished(self._job.vault, "gists" if isinstance(result, Gist) else "catalysts", result)
+        self._unpublished.append(result)
 
     def _pace(self, stage: str) -> float:
         """Seconds a request. Until one of this kind has been timed, the other kind stands in."""

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -30,11 +29,10 @@ def macros_in(template: Path) -> Any:
     return jinja2.Template(template.read_text(encoding="utf-8"), undefined=jinja2.StrictUndefined).module
 
 
-def line_pattern(*, not_opening: Sequence[str] = (), without: str = "", ending: str = "") -> str:
-    """One line that starts with a letter. Grammars have no lookahead, so the banned openings are spelled out."""
+def line_pattern(*, not_opening: str = "", without: str = "", ending: str = "") -> str:
+    """One line that starts with a letter. Each argument is the inside of a character class."""
     end = f"[{ending}]" if ending else ""
-    opening = _none_of(not_opening, _NOT_A_LETTER)
-    return f"^({opening})[^{_NOT_IN_A_STRING}{without}{ending}]+{end}$"
+    return f"^[^{_NOT_A_LETTER}{not_opening}][^{_NOT_IN_A_STRING}{without}{ending}]+{end}$"
 
 
 def string(pattern: str | None = None) -> Json:
@@ -58,14 +56,3 @@ def strings_under(key: str, reply: str) -> list[str]:
             elif current_key == key and text:
                 found.append(text.encode(errors="replace").decode())
     return found
-
-
-def _none_of(openings: Sequence[str], also_banned: str) -> str:
-    """The complement of a trie: a start that leaves it at this character, or at a later one."""
-    firsts = sorted({opening[0] for opening in openings})
-    choices = [f"[^{also_banned}{''.join(firsts)}]"]
-    for first in firsts:
-        rests = [opening[1:] for opening in openings if opening[0] == first]
-        if all(rests):
-            choices.append(f"{first}({_none_of(rests, _NOT_IN_A_STRING)})")
-    return "|".join(choices)

@@ -1,5 +1,7 @@
 """What a suffix stemmer does not know about English."""
 
+import re
+
 _STOPWORDS = """
 a about after again all also am an and any are as at be because been before being both but by can could d did didn do
 does doesn doing don for from had has have having he her here hers him his how i if in into is isn it its just ll m me
@@ -30,6 +32,8 @@ may maybe mean might month much must need never new next nothing now off often o
 rather really right same say see seem since something soon still sure take tell thank thing think though three time two
 under upon use want way week well whether whole within without year yes yet
 """
+
+FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|[Ww]e|[Oo]ur)\b")
 
 # After a determiner, these stopwords are nouns that a person may well look for.
 DETERMINERS = ("the", "a", "my", "our", "your", "his", "her", "their")

@@ -76,8 +76,8 @@ def test_the_model_is_shown_passages_that_differ(make_vault):
     others = {"Moles.md": "Moles have tunnelled under the whole lawn since April. #garden"}
     with catalyst_server() as server:
         enzyme.compile(make_vault(alike | others), base_url=server.url)
-    requests = [it.text for it in server.posts if "Subject: garden" in it.text]
-    assert {(it.count("Moles have"), it.count("Watered the")) for it in requests} == {(1, 1)}
+    requests = [it.text for it in server.posts if "Subject: garden\n" in it.text]
+    assert [(it.count("Moles have"), it.count("Watered the")) for it in requests] == [(1, 1)]
 
 
 def test_placing_catalysts_takes_as_many_passes_over_the_index_for_any_number_of_them(make_vault, monkeypatch):
@@ -116,6 +116,7 @@ def test_catalysts_are_rewritten_only_when_a_source_goes_or_the_entity_changes_m
     write_files(vault, {"Garden/Peas.md": "Pigeons ate the peas. #garden"})
     assert rewritten() == []
     (vault / "Work/Kiln.md").unlink()
+    write_files(vault, {"Work/Wheel.md": "The wheel wobbles when the clay is off centre. #pottery"})
     assert rewritten() == ["pottery"]
     assert "stoneware" not in " ".join(catalysts_of(enzyme.Index.open(vault)))
     write_files(vault, {f"Garden/{crop}.md": f"Sowed {crop} today. #garden" for crop in ("kale", "leeks", "chard")})
@@ -160,7 +161,7 @@ def test_boilerplate_and_index_pages_do_not_lead_but_pins_and_the_guide_do(make_
     with catalyst_server() as server:
         enzyme.compile(vault, base_url=server.url, guide=tmp_path / "guide")
         assert enzyme.compile(vault, base_url=server.url).model_calls == 0
-    assert {"rare", "hive"} <= set(subjects(server))
+    assert {"rare", "hive"} <= {it.entity for it in enzyme.Index.open(vault).snapshot.tables.catalyst_sets}
     assert "I care about the hive. {{ 7 * 7 }}" in server.posts[0].text
 
 
@@ -199,12 +200,14 @@ def calls_until_settled(vault, script=ask_about_excerpts, **options):
 
 def test_copies_namesakes_and_refusals_are_paid_for_once(make_vault):
     vault = make_vault(NOTES)
-    assert calls_until_settled(vault) == len(enzyme.Index.open(vault).petri().entities)
+    assert calls_until_settled(vault) == 3  # pairs of notes, which six entities share
     shutil.copytree(vault / "Work", vault / "Backup")
     assert calls_until_settled(vault) == 1  # for the new folder
     write_files(vault, {f"{name}.md": f"Letters from {name} about sailing. [[Old/Ada]] [[Ada]]" for name in "xy"})
     calls_until_settled(vault)
     write_files(vault, {"Loss.md": "It still hurts. #grief", ".enzyme/config.toml": 'pin = ["grief"]'})
+    assert calls_until_settled(vault) == 0  # one note makes no pair
+    write_files(vault, {"Coat.md": "His coat hangs by the door. #grief", "Year.md": "A year has gone by. #grief"})
     assert calls_until_settled(vault, lambda _: "I cannot help with that.") == 1
 
 

@@ -80,6 +80,52 @@ def test_only_statements_that_the_note_bears_out_are_kept(make_vault, bad):
     assert statements_in(vault) == [SOLD]
 
 
+DIARY = """\
+Rang Ines about the orchard. I pruned all twelve pear trees before lunch, while Ines mended the cider press.
+
+The surveyor came at last. He measured the barn roof and left a long list. The council did not approve the new track.
+
+Will Osgood sell the lower meadow? Nobody in the village can say, and the auction house keeps its own counsel.
+
+If the frost spares the blossom, there will be plums enough for jam, for chutney and for every neighbour's kitchen.
+
+The hens have taken to sleeping in the wheelbarrow, which makes the morning's first job slower than it used to be.
+"""
+ADVICE = VISIT + "\n[[Mara]]: Hire a strong removal firm for the wardrobe. A cousin of mine adopted a greyhound."
+
+
+@pytest.mark.parametrize(
+    ("note", "statement", "is_shown"),
+    [
+        pytest.param(DIARY, "The cider press was mended by Ines.", True, id="the passive"),
+        pytest.param(DIARY, "The surveyor measured the barn roof.", True, id="a noun for a pronoun"),
+        pytest.param(DIARY, "The new track was not approved by the council.", True, id="a not that is kept"),
+        pytest.param(DIARY, "Ines pruned twelve pear trees.", False, id="the writer's deed"),
+        pytest.param(DIARY, "The council approved the new track.", False, id="a not that is lost"),
+        pytest.param(DIARY, "Ines never mended the cider press.", False, id="a not that is added"),
+        pytest.param(DIARY, "The frost spared the blossom.", False, id="an if that is lost"),
+        pytest.param(DIARY, "Osgood sold the lower meadow.", False, id="a question taken as fact"),
+        pytest.param(DIARY, "The surveyor measured the cider press.", False, id="words from two places"),
+        pytest.param(DIARY, "The surveyor measured the rotten barn roof.", False, id="a word of its own"),
+        pytest.param(ADVICE, "Mara suggests hiring a strong removal firm.", True, id="reported advice"),
+        pytest.param(ADVICE, "Mara hired a strong removal firm.", False, id="advice taken as a deed"),
+        pytest.param(ADVICE, "Mara adopted a greyhound.", False, id="another's news"),
+        pytest.param(ADVICE, "Mara and Tomas sold the tandem bicycle.", False, id="a joint subject"),
+    ],
+)
+def test_a_statement_that_only_has_the_notes_words_is_a_search_key_and_never_shown(
+    make_vault, note, statement, is_shown
+):
+    vault = make_vault({DAY: note})
+    read(vault, saying(statement))
+    index = enzyme.Index.open(vault)
+    (gist,) = index.snapshot.tables.gists
+    assert gist.search_keys[0 if is_shown else -1].text == statement
+    assert statements_in(vault) == [statement] * is_shown
+    summaries = [index.gather("Summarise [[2024-03-09]]", budget=budget) for budget in (16, 30, 60)]
+    assert is_shown or statement not in repr([summaries, index.petri(), index.catalyze(statement).results])
+
+
 def test_a_statement_loses_the_models_commentary(make_vault):
     vault = make_vault({DAY: VISIT})
     read(vault, saying(SOLD.replace(".", ", suggesting poverty.")))
@@ -162,7 +208,7 @@ def test_only_the_section_that_changed_is_read_again(make_vault):
 
 
 def test_a_gist_that_draws_on_its_notes_name_does_not_pass_to_a_copy(make_vault):
-    text = VISIT.replace("[[Mara]]: ", "").replace("[[Tomas]]: ", "")
+    text = re.sub(r"\[\[\w+]]: |\bI ", "", VISIT)
     vault = make_vault({"Zugzwang.md": text})
     read(vault, saying("Zugzwang sold a tandem bicycle for 240 pounds."))
     assert len(statements_in(vault)) == 1
@@ -270,7 +316,7 @@ def test_catalysts_are_written_from_gists_in_date_order(make_vault):
     with catalyst_server() as server:
         enzyme.compile(vault, base_url=server.url)
     requests = [it.text for it in server.posts if "Subject: Diary" in it.text]
-    pairs = [re.findall(r"^- (\d) January 2024: In short", it, re.MULTILINE) for it in requests]
+    pairs = [re.findall(r"^- (\d) January 2024: The note says", it, re.MULTILINE) for it in requests]
     assert pairs
     assert all(earlier < later for earlier, later in pairs)
 
@@ -283,19 +329,9 @@ def test_a_model_that_only_babbles_is_given_up_on_and_nothing_counts_as_read(mak
     assert len(server.posts) < 20
 
 
-@pytest.mark.parametrize(
-    ("text", "is_allowed"),
-    [
-        ("He ran", False),
-        ("Helen ran", True),
-        ("They ran", False),
-        ("The dog ran", True),
-        ("Éa ran", True),
-        (", a", False),
-    ],
-)
+@pytest.mark.parametrize(("text", "is_allowed"), [("grief", True), ("été", True), ("Grief", False), (", a", False)])
 def test_a_pattern_bans_just_the_given_openings(text, is_allowed):
-    assert bool(re.match(line_pattern(not_opening=["He ", "They "]), text)) == is_allowed
+    assert bool(re.match(line_pattern(not_opening="A-Z"), text)) == is_allowed
 
 
 def test_every_start_of_a_reply_yields_only_its_finished_strings():

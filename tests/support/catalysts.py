@@ -24,7 +24,7 @@ def ask_about_excerpts(request):
     if is_for_gist(request):
         openings = re.findall(r"^(.*?)\.", prompt.split("\n\n")[1], re.MULTILINE)
         return json.dumps(
-            {"summary": [f"In short, {it}." for it in openings], "underlying_issues": ["paying attention"]}
+            {"summary": [f"The note says {it}." for it in openings], "underlying_issues": ["paying attention"]}
         )
     entries = re.findall(r"^- [^:]*: (.*?)\.", prompt, re.MULTILINE)
     return json.dumps({"story": f"Overall, {'; '.join(entries)}.", "question": f"Why {', while '.join(entries)}?"})

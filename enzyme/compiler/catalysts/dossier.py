@@ -12,13 +12,17 @@ from enzyme.arrays import Array
 from enzyme.artifact.tables import CREATED, Tables
 from enzyme.compiler.gists.sections import is_boilerplate, label_of
 from enzyme.models.embedder.base import unit
+from enzyme.text.bm25 import KeywordIndex
+from enzyme.text.relative_dates import without_additions
+from enzyme.text.terms import term_ids
 
-PAIRS = 3
+PAIRS = 4
 OWN_WORDS_BELOW_BYTES = 1200  # a note this short says more in its own passages than in its gist
-EXCERPT_BYTES, SUBSTANTIAL_BYTES = 280, 80
+EXCERPT_BYTES, SUBSTANTIAL_BYTES = 280, 50
 TEMPLATE_CHARACTERS = 20
 SAME_NEWS_FROM_COSINE = 0.85
-SAME_MATTER_FROM_LIKENESS = 0.28  # a cosine, apart from what the whole vault shares
+SHARED_WORDS_WEIGHT = 0.5
+SAME_MATTER_FROM_LIKENESS = 0.33  # of meaning, apart from what the whole vault shares, plus that of words
 REDUNDANCY_WEIGHT = 0.5
 
 
@@ -29,12 +33,45 @@ class Entry(NamedTuple):
     passages: range  # that it rests on
 
 
-def dossier(tables: Tables, about: Array, sample: list[int]) -> list[list[Entry]]:
-    """`about` is the entity's passages. The best pair is first, each in date order. A lone note pairs with itself."""
-    found = dict(_candidates(tables, about, sample))
-    entries, vectors = list(found), np.array(list(found.values()))
-    pairs = list(_pairs(tables, entries, vectors)) or [tuple(range(len(entries)))[:2]]
-    return [in_date_order(tables, [entries[at] for at in pair]) for pair in pairs]
+class Dossiers:
+    """Entities overlap, so a pair goes to the first that wants it, and the next looks further."""
+
+    def __init__(self, tables: Tables, keywords: KeywordIndex) -> None:
+        self._tables, self._keywords = tables, keywords
+        self._taken: list[tuple[Entry, Entry]] = []
+
+    def pairs(self, about: Array, sample: list[int]) -> list[list[Entry]]:
+        """`about` is the entity's passages. The best pair is first, and each is in date order."""
+        found = dict(_candidates(self._tables, about, sample))
+        entries, vectors = list(found), np.array(list(found.values()))
+        topics = unit(vectors - self._tables.mean_vector)
+        likeness = topics @ topics.T + SHARED_WORDS_WEIGHT * self._tf_idf_cosines(entries)
+        openings = np.array([entry.text[:TEMPLATE_CHARACTERS] for entry in entries])
+        likeness[openings[:, None] == openings] -= 1  # lines of one template are alike whatever they go on to say
+        chosen = [(entries[a], entries[b]) for a, b in _varied(self._merits(entries, vectors, likeness), likeness)]
+        self._taken += chosen
+        return [in_date_order(self._tables, list(pair)) for pair in chosen]
+
+    def _tf_idf_cosines(self, entries: list[Entry]) -> Array:
+        """Vectors alone pair sentences of one shape, such as any two outings. A shared rare word marks one matter."""
+        terms = [set(term_ids(without_additions(entry.text))) for entry in entries]
+        vocabulary = sorted(set[int]().union(*terms))
+        idf = self._keywords.idf(self._keywords.frequencies(vocabulary))
+        weighted = unit(np.array([[term in own for term in vocabulary] for own in terms]) * idf)
+        return np.asarray(weighted @ weighted.T)
+
+    def _merits(self, entries: list[Entry], vectors: Array, likeness: Array) -> Array:
+        """Of each pair; minus infinity for one that must not be asked about."""
+        notes = np.array([entry.note for entry in entries])
+        substance = np.array([min(1, len(entry.text.encode()) / SUBSTANTIAL_BYTES) for entry in entries])
+        substance[is_boilerplate(self._tables, np.array([entry.passages.start for entry in entries]))] = 0
+        merits = (1 + likeness) * np.outer(substance, substance)
+        merits[(notes[:, None] == notes) | (vectors @ vectors.T >= SAME_NEWS_FROM_COSINE)] = -np.inf
+        place = {entry: at for at, entry in enumerate(entries)}
+        for one, other in self._taken:
+            if one in place and other in place:
+                merits[place[one], place[other]] = merits[place[other], place[one]] = -np.inf
+        return np.asarray(merits)
 
 
 def in_date_order(tables: Tables, entries: list[Entry]) -> list[Entry]:
@@ -69,24 +106,15 @@ def _candidates(tables: Tables, about: Array, sample: list[int]) -> Iterator[tup
             yield entry, tables.vectors.at(tables.passage_vector.item(passage))
 
 
-def _pairs(tables: Tables, entries: list[Entry], vectors: Array) -> Iterator[tuple[int, ...]]:
-    """By maximal marginal relevance: the two most alike, less their likeness to the pairs already chosen."""
-    notes = np.array([entry.note for entry in entries])
-    topics = unit(vectors - tables.mean_vector)
-    likeness = topics @ topics.T
-    substance = np.array([min(1, len(entry.text.encode()) / SUBSTANTIAL_BYTES) for entry in entries])
-    substance[is_boilerplate(tables, np.array([entry.passages.start for entry in entries]))] = 0
-    merits = (1 + likeness) * np.outer(substance, substance)
-    merits[(notes[:, None] == notes) | (vectors @ vectors.T >= SAME_NEWS_FROM_COSINE)] = -np.inf
-    openings = np.array([entry.text[:TEMPLATE_CHARACTERS] for entry in entries])
-    merits[openings[:, None] == openings] -= 1  # lines of one template are alike whatever they go on to say
-    redundancy = np.zeros(len(entries))
+def _varied(merits: Array, likeness: Array) -> Iterator[tuple[int, int]]:
+    """By maximal marginal relevance: the best two, less their likeness to the pairs already chosen."""
+    redundancy = np.zeros(len(merits))
     for _ in range(PAIRS):
         scores = merits - REDUNDANCY_WEIGHT * (redundancy[:, None] + redundancy)
-        pair = [int(at) for at in np.unravel_index(scores.argmax(), scores.shape)]
         if scores.max() == -np.inf:
             return
-        yield tuple(pair)
+        pair = [int(at) for at in np.unravel_index(scores.argmax(), scores.shape)]
+        yield pair[0], pair[1]
         merits[pair, :] = merits[:, pair] = -np.inf
         merits[likeness < SAME_MATTER_FROM_LIKENESS] = -np.inf  # only the first pair may be a loose one
         redundancy = np.maximum(redundancy, likeness[pair].max(axis=0))

@@ -35,14 +35,13 @@ class Premises:
 
     def __init__(self, tables: Tables, name: str, entries: list[Entry]) -> None:
         self._claims = [Claim(f"{entry.label}\n{entry.text}") for entry in entries]
-        self._spans_notes = len({entry.note for entry in entries}) >= LEAST_NOTES
         sources = [Claim(tables.passage_text.text(passage)) for entry in entries for passage in entry.passages]
         self._known = Known([Claim(name), *self._claims, *sources])
         self._says_nothing = Claim(f"{_RELATING} {name}").terms
 
     def bear_out(self, question: str) -> bool:
         """It speaks of one note and then of the other. Going back would give a detail of one to the other."""
-        if not self._spans_notes or len(question) > MAX_CHARACTERS or _SPEAKS_OF_PROMPT.search(question):
+        if len(question) > MAX_CHARACTERS or _SPEAKS_OF_PROMPT.search(question):
             return False
         if len(self._entries_in_turn(question)) != len(self._claims):
             return False

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from enzyme.artifact.records import CatalystSet
 from enzyme.artifact.tables import Tables
-from enzyme.compiler.catalysts.dossier import Entry, dossier
+from enzyme.compiler.catalysts.dossier import Dossiers, Entry
 from enzyme.compiler.catalysts.plan import minhash
 from enzyme.compiler.catalysts.summary import typical_statements
 from enzyme.compiler.catalysts.vet import Premises, Vetter
@@ -25,11 +25,14 @@ def form(guide: str) -> Form:
 
 
 class CatalystRequest:
-    def __init__(self, tables: Tables, entity: int, sample: list[int], guide: str, vetter: Vetter) -> None:
+    def __init__(
+        self, tables: Tables, entity: int, sample: list[int], guide: str, dossiers: Dossiers, vetter: Vetter
+    ) -> None:
         self._tables, self._entity, self._guide, self._vetter = tables, entity, guide, vetter
+        self._sample = sample
         self._name = tables.entity_name.text(entity)
         self._about = entity_passages(tables, vetter.keywords, entity, tables.entity_notes[entity])
-        self._pairs = dossier(tables, self._about, sample)
+        self._pairs = dossiers.pairs(self._about, sample)
         self._summary = typical_statements(tables, self._about, sample, vetter.vector_of(self._name))
         self.prompts: list[str] = [_PROMPTS.request(self._name, pair) for pair in self._pairs]
 
@@ -42,7 +45,7 @@ class CatalystRequest:
 
     def result(self, replies: list[str], model: str) -> CatalystSet:
         tables = self._tables
-        passages = sorted({passage for entry in self._entries() for passage in entry.passages})
+        passages = sorted({passage for entry in self._entries() for passage in entry.passages} or self._sample[:1])
         questions, evidence = [], []
         for pair, reply in zip(self._pairs, replies, strict=True):
             for question in strings_under("question", reply)[:1]:

@@ -13,6 +13,7 @@ from enzyme.compiler.embedding import Codebook
 from enzyme.compiler.gists.sections import checksum, label_of
 from enzyme.compiler.segment import text_key
 from enzyme.text.postings import PostingsBuilder
+from enzyme.text.relative_dates import without_additions
 from enzyme.text.terms import term_ids
 
 
@@ -31,7 +32,7 @@ def attach_gists(tables: Tables, gists: Sequence[Gist], codebook: Codebook) -> N
         for text, first, last in gist.search_keys:
             owners.append(row)
             passages.append((start + first, start + last))
-            texts.append(text)
+            texts.append(without_additions(text))  # spelled-out dates would make all dated statements look alike
             keywords.add(term_ids(text))
     tables.key_gist = np.array(owners, np.int32)
     tables.key_passages = np.array(passages, np.int32).reshape(-1, 2)

@@ -10,8 +10,9 @@ import numpy as np
 
 from enzyme.artifact.records import Statement
 from enzyme.artifact.tables import Tables
+from enzyme.compiler.gists.entailment import REPORTING, Entailment
 from enzyme.compiler.gists.sections import is_boilerplate, label_of, stated_day
-from enzyme.compiler.segment import text_key
+from enzyme.compiler.segment import record_of, text_key
 from enzyme.search.covering.sentences import sentences_of, split_sentences
 from enzyme.text.claims import Claim, Known
 from enzyme.text.language import is_foreign
@@ -24,12 +25,6 @@ MOST_PASSAGES = 5  # that one statement may rest on
 SUPPORTED_SHARE = 0.66  # of its terms, which those passages must have
 PASSAGE_COST = 0.3  # what one more passage must add, where a term that no other passage has is worth 1
 REPEAT_FROM_SHARE = 0.8  # of its terms, in one earlier statement
-SUBJECT_WORDS = 3
-DEPENDENT_OPENINGS = ("He", "She", "They", "It", "His", "Her", "Their", "Both")
-
-# Words that report speech, which the speech itself does not have.
-_REPORTING = """share express discuss emphasize emphasise highlight stress explain ask question argue acknowledge
-    recall tell respond reply raise experience importance regarding particularly"""
 
 # A small model likes to end on what it makes of a fact.
 _COMMENTARY = re.compile(r", (?:indicat|suggest|imply|highlight|reflect|emphasi[sz]|showcas)ing\b.*")
@@ -51,21 +46,29 @@ class Source:
         turns = Counter(lead for lead, _ in groupby(it.lead for it in self.sentences) if lead.endswith(": "))
         return {lead: Claim(lead).terms for lead in turns} if max(turns.values(), default=0) > 1 else {}
 
-    def vetted(self, texts: list[str]) -> list[Statement]:
-        kept: list[Statement] = []
+    def vetted(self, texts: list[str]) -> tuple[list[Statement], list[Statement]]:
+        """Those that the text entails, and then those that only have its words."""
+        entailed: list[Statement] = []
+        loose: list[Statement] = []
         said: list[set[str]] = []
         sentences = (sentence for it in texts for sentence in split_sentences(without_additions(it)))
         for text in (_COMMENTARY.sub(".", sentence) for sentence in sentences):
-            terms = Claim(text).subject_terms - Claim(_REPORTING).terms
+            terms = Claim(text).subject_terms - Claim(REPORTING).terms
             is_repeat = any(len(terms & earlier) >= REPEAT_FROM_SHARE * len(terms) for earlier in said)
             if len(terms) < LEAST_TERMS or is_repeat or not self._is_own_sentence(text):
                 continue
             claims, facts = self._claims_behind(text), terms.difference(*self.speakers.values())
             first, last = _best_window(facts, claims)
-            if self._bears_out(text, facts, claims[first : last + 1]):
-                kept.append(Statement(self._dated(text), first, last))
-                said.append(terms)
-        return sorted(kept, key=lambda statement: statement.first)
+            if not self._bears_out(text, facts, claims[first : last + 1]):
+                continue
+            said.append(terms)
+            is_copy = name_key(text) in name_key(self._text)
+            if not is_copy and (behind := self._entailment.sentences_behind(text)):
+                first, last = (behind[end].passage - self._section.start for end in (0, -1))
+                entailed.append(Statement(self._dated(text), first, last))
+            else:
+                loose.append(Statement(self._dated(text), first, last))
+        return sorted(entailed, key=lambda statement: statement.first), loose
 
     def vetted_themes(self, themes: list[str]) -> list[str]:
         """They are abstract, so their words need not be the note's. They are only ever used to find it."""
@@ -78,20 +81,17 @@ class Source:
         return text_key(self.label) if borrowed or is_dated else 0
 
     def _is_own_sentence(self, text: str) -> bool:
-        """It stands alone, and is neither a question, a copy nor a translation."""
-        if re.split(r"\W", text)[0] in DEPENDENT_OPENINGS:
-            return False
+        """It is neither a question nor a translation."""
         if len(text) > MAX_STATEMENT_CHARACTERS or text.endswith(("?", "？")):
             return False
         if not _scripts_of(text) <= self._scripts:
             return False
         is_translated = is_foreign(self._text) and not is_foreign(text) and text.isascii()
-        return not is_translated and name_key(text) not in name_key(self._text)
+        return not is_translated
 
     def _claims_behind(self, text: str) -> list[Claim]:
         """One for each passage. Small models give one speaker's news to another, so only the subject's words count."""
-        subject = Claim(" ".join(text.split()[:SUBJECT_WORDS])).terms
-        leads = {lead for lead, name in self.speakers.items() if subject & name}
+        leads = self._entailment.speakers_in_subject(text)
         lines = {passage: [self._tables.passage_heading.text(passage)] for passage in self._section}
         for sentence in self.sentences:
             if not leads or sentence.lead in leads:
@@ -110,6 +110,11 @@ class Source:
 
     def _dated(self, text: str) -> str:
         return with_dates_resolved(text, self._day) if self._day else text
+
+    @cached_property
+    def _entailment(self) -> Entailment:
+        note = self._tables.passage_note.item(self._section.start)
+        return Entailment(self.sentences, self.speakers, record_of(self._tables, note).title)
 
     @cached_property
     def _scripts(self) -> set[str]:

@@ -3,12 +3,11 @@
 import math
 from itertools import groupby
 from pathlib import Path
-from string import ascii_uppercase
 
 from enzyme.artifact.records import Gist
 from enzyme.artifact.tables import Tables
 from enzyme.compiler.gists.sections import checksum
-from enzyme.compiler.gists.vet import DEPENDENT_OPENINGS, Source
+from enzyme.compiler.gists.vet import Source
 from enzyme.compiler.prompting import Form, line_pattern, list_of, macros_in, string, strings_under
 from enzyme.models.chat.protocol import object_of
 from enzyme.search.covering.sentences import Sentence
@@ -21,10 +20,10 @@ THEMES, FEWEST_STATEMENTS, MOST_STATEMENTS = 3, 2, 10
 BYTES_PER_STATEMENT = 220
 LEAST_NEW_TERMS, LEAST_NEW_SPOKEN_TERMS = 1, 3  # for a sentence to be worth reading
 
-# A statement cannot open with a pronoun, so the model must find the name. After "Name:", it would only copy.
-_STATEMENT = line_pattern(not_opening=[word + after for word in DEPENDENT_OPENINGS for after in " '(,"], without=":")
+# After "Name:", a model would only copy. Pronouns are not banned: denied one, it garbles the rest of its reply.
+_STATEMENT = line_pattern(without=":")
 # Allowed a capital, a theme tends to be a name or a bare topic.
-_THEME = line_pattern(not_opening=list(ascii_uppercase))
+_THEME = line_pattern(not_opening="A-Z")
 _SCHEMA = object_of(
     summary=list_of(string(_STATEMENT), 1, MOST_STATEMENTS), underlying_issues=list_of(string(_THEME), THEMES, THEMES)
 )
@@ -48,12 +47,12 @@ class GistRequest:
 
     def result(self, replies: list[str], model: str) -> Gist:
         source, section, (reply,) = self._source, self._section, replies
-        statements = source.vetted(strings_under("summary", reply)[:MOST_STATEMENTS])
+        statements, hints = source.vetted(strings_under("summary", reply)[:MOST_STATEMENTS])
         # A model that gave nothing true has not understood the section, so its themes go too.
-        themes = source.vetted_themes(strings_under("underlying_issues", reply)[:THEMES]) if statements else []
-        label = source.label_behind([*(it.text for it in statements), *themes])
+        themes = source.vetted_themes(strings_under("underlying_issues", reply)[:THEMES]) if statements or hints else []
+        label = source.label_behind([*(it.text for it in statements + hints), *themes])
         opening = self._tables.passage_key.item(section.start)
-        return Gist(opening, len(section), checksum(self._tables, section), label, model, statements, themes)
+        return Gist(opening, len(section), checksum(self._tables, section), label, model, statements, themes, hints)
 
 
 def _informative(sentences: list[Sentence]) -> list[Sentence]:

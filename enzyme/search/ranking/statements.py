@@ -7,11 +7,12 @@ import numpy as np
 
 from enzyme.arrays import Array
 from enzyme.artifact.tables import Tables
+from enzyme.text.english import FIRST_PERSON
 
 _MARKS = {
     "name_or_number": re.compile(r"[a-z] [A-Z][a-z]|\d"),
     "time": re.compile(r"\b(?:[Yy]esterday|[Tt]oday|[Rr]ecently|[Jj]ust|ago|[LlNn](?:ast|ext) \w+)\b"),
-    "first_person": re.compile(r"\b(?:I|[Mm]y|[Ww]e|[Oo]ur)\b"),
+    "first_person": FIRST_PERSON,
     "ends_in_question": re.compile(r"\?$"),
 }
 MARK_NAMES = tuple(_MARKS)
