@@ -75,8 +75,8 @@ class Gist(NamedTuple):
     label: int  # the hash of its note's title and date if the words draw on those, and otherwise 0
     model: str
     statements: list[Statement]
-    themes: list[str]  # search keys, which are never shown
-    hints: Sequence[Statement] = ()  # statements that were not proved, and so are only search keys too
+    themes: list[str]  # search keys; a summary may show those that have only the section's words, as topics
+    hints: Sequence[Statement] = ()  # statements that were not proved, and so are search keys that are never shown
 
     @property
     def search_keys(self) -> list[Statement]:

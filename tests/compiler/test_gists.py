@@ -148,6 +148,22 @@ def test_a_gist_spells_out_dates_and_stands_in_a_tight_summary_marked_and_with_i
     assert not any(result.gist for result in index.catalyze("tandem").results)
 
 
+def test_a_theme_is_shown_as_a_topic_only_if_it_asserts_nothing_and_has_the_notes_words(make_vault):
+    vault = make_vault({DAY: VISIT})
+    themes = [
+        "learning Portuguese verbs",
+        "reluctance to part with belongings",
+        "the Portuguese textbook is impossible",
+    ]
+    read(vault, saying("Mara and Tomas sold the tandem bicycle.", themes=themes))
+    index = enzyme.Index.open(vault)
+    results = [
+        it for budget in range(12, 120, 6) for it in index.gather("Summarise [[2024-03-09]]", budget=budget).results
+    ]
+    shown = {(it.content, it.line_start, it.line_end) for it in results if it.gist}
+    assert shown == {("Topics: learning Portuguese verbs.", 1, 11)}
+
+
 def test_a_gist_is_marked_for_the_model_and_is_no_quotation(make_vault):
     vault = make_vault({"Log.md": prose(1, 200)})
     read(vault)

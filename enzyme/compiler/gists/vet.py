@@ -71,7 +71,7 @@ class Source:
         return sorted(entailed, key=lambda statement: statement.first), loose
 
     def vetted_themes(self, themes: list[str]) -> list[str]:
-        """They are abstract, so their words need not be the note's. They are only ever used to find it."""
+        """They are abstract, so their words need not be the note's. Those with other words only serve to find it."""
         return [theme for theme in dict.fromkeys(themes) if len(theme) <= MAX_THEME_CHARACTERS]
 
     def label_behind(self, texts: list[str]) -> int:

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from enzyme.arrays import Array, ranges
 from enzyme.artifact.tables import Tables
+from enzyme.search.covering.gists import with_gists
 from enzyme.search.covering.salience import term_weights
 from enzyme.search.covering.selection import EXCERPT_BYTES, Selection, joint
-from enzyme.search.covering.sentences import Sentence, even_sample, sentences_of, with_gists
+from enzyme.search.covering.sentences import Sentence, even_sample, sentences_of
 from enzyme.search.embeds import Embeds
 from enzyme.search.excerpts import BYTES_PER_TOKEN
 from enzyme.search.quoting import quoted, result_bytes
@@ -71,8 +72,8 @@ def _joined(tables: Tables, chosen: list[Sentence]) -> Iterator[Result]:
             content += joint(sentences[at - 1] if content else None, sentence) + sentence.text
             grown = size + len((joint(sentences[at - 1] if at else None, sentence) + sentence.text).encode())
             if grown // EXCERPT_BYTES > size // EXCERPT_BYTES or sentence is sentences[-1]:
-                last = max(it.gist_until or it.passage for it in sentences[first : at + 1])
-                result = quoted(tables, sentences[first].passage, last, Shown("", content, ""))
+                ends = [end for it in sentences[first : at + 1] for end in (it.passage, it.gist_until or it.passage)]
+                result = quoted(tables, min(ends), max(ends), Shown("", content, ""))
                 yield replace(result, gist=sentence.is_gist)
                 first, content = at + 1, ""
             size = grown

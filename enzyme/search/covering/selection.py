@@ -17,7 +17,6 @@ SHORTEST_SENTENCE_TERMS = 3
 BYTES_PER_STRETCH = 110  # of the budget: about one sentence with its path
 STRETCHES_IN_ONE_NOTE = 4
 WEIGHT_LEFT_ONCE_COVERED = 0.1
-GIST_WEIGHT = 2  # a model that read the whole section thought this worth saying
 
 
 class Selection:
@@ -89,7 +88,7 @@ class Selection:
         return sentence if sentence and sentence.voice == voice else None
 
     def _value(self, sentence: Sentence) -> float:
-        weight = sum(map(self._weights.__getitem__, sentence.terms)) * (GIST_WEIGHT if sentence.is_gist else 1)
+        weight = sum(map(self._weights.__getitem__, sentence.terms))
         return weight / (len(sentence.lead) + len(sentence.text) + len(GAP))
 
     def _take(self, sentence: Sentence) -> None:

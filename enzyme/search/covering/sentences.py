@@ -3,16 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby
 
 import numpy as np
 
 from enzyme.arrays import Array, distinct
 from enzyme.artifact.tables import Tables
-from enzyme.text.relative_dates import without_additions
 from enzyme.text.terms import term_ids
-
-MOST_GISTS = 300
 
 _NO_ABBREVIATION = r"(?<!\b[A-Za-z]\.)(?<!\b[A-Z][a-z]\.)(?<!\b(?:Mrs|Hon|Rev|etc)\.)(?<!Prof\.)(?<!^\d\.)"
 _SENTENCE_END = re.compile(rf"""(?<=[.!?…]){_NO_ABBREVIATION}\s+(?![a-z])|(?<=[.!?]["”)])\s+(?![a-z])|(?<=[。！？])""")
@@ -68,22 +64,6 @@ def sentences_of(tables: Tables, passages: Array) -> list[Sentence]:
                 sentences.append(Sentence(note, passage, len(sentences), header or speaker, part, terms))
         last_place = (note, last_line)
     return sentences
-
-
-def with_gists(tables: Tables, sentences: list[Sentence]) -> list[Sentence]:
-    """Each note's sentences, after the statements of its gists. Of very many gists, an even sample stands in."""
-    by_note = {note: list(run) for note, run in groupby(sentences, lambda sentence: sentence.note)}
-    rows = [(note, row) for note in by_note for row in tables.gists_of(note)]
-    statements: dict[int, list[Sentence]] = {note: [] for note in by_note}
-    for note, row in rows[:: 1 + len(rows) // MOST_GISTS]:
-        start = tables.gist_start.item(row)
-        for text, first, last in tables.gist(row).statements:
-            terms = frozenset(term_ids(without_additions(text)))
-            statements[note].append(Sentence(note, start + first, 0, "", text, terms, start + last))
-    merged = [sentence for note, own in by_note.items() for sentence in statements[note] + own]
-    for position, sentence in enumerate(merged):
-        sentence.position = position
-    return merged
 
 
 def split_sentences(text: str) -> list[str]:
