@@ -15,7 +15,7 @@ Fields = dict[str, Any]
 OPTIONAL_COLUMNS = {
     "structure": ("note_is_draft", "note_structure", "note_values", "note_tasks"),  # since format 2
     "markup": ("passage_markup", "passage_levels"),  # since format 2
-    "gists": ("gist_record", "gist_start", "key_gist", "key_passages", "key_vectors", "key_keywords"),
+    "gists": ("gist_record", "gist_start", "key_gist", "key_passages", "key_is_theme", "key_vectors", "key_keywords"),
 }
 
 _FORMAT_1_NO_RULES = "79ea2b250b7ee5b636ba004f6b4ff8df"

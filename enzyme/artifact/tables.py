@@ -102,6 +102,7 @@ class Tables:
     gist_start = Numbers("gists", "<i4", below="passages")
     key_gist = Numbers("gist_keys", "<i4", below="gists")
     key_passages = Numbers("gist_keys", "<i4", width=2, below="passages")  # the first and last that it leads to
+    key_is_theme = Numbers("gist_keys", "?")
     key_vectors = Embeddings("gist_keys")
     key_keywords = Keywords("gist_keys")
 

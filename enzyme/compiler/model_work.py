@@ -136,7 +136,7 @@ class _Run:
         tables, agenda = self._tables, self.agenda
         if ready := agenda.ready_entities():
             vetter = Vetter(tables, self._embedding, replaced=ready)
-            dossiers = Dossiers(tables, vetter.keywords)
+            dossiers = Dossiers(tables, vetter.keywords, self._embedding)
             entities = (
                 catalysts.CatalystRequest(tables, it, agenda.samples[it], self._guide, dossiers, vetter) for it in ready
             )

@@ -3,6 +3,7 @@
 Given ten entries, or even several pairs, a small model writes a quiz on each. Given one pair, it sees what changed.
 """
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -10,8 +11,11 @@ import numpy as np
 
 from enzyme.arrays import Array
 from enzyme.artifact.tables import CREATED, Tables
+from enzyme.artifact.vectors import dequantise
+from enzyme.compiler.embedding import Embedding
 from enzyme.compiler.gists.sections import is_boilerplate, label_of
 from enzyme.models.embedder.base import unit
+from enzyme.search.covering.sentences import sentences_of
 from enzyme.text.bm25 import KeywordIndex
 from enzyme.text.relative_dates import without_additions
 from enzyme.text.terms import term_ids
@@ -19,11 +23,14 @@ from enzyme.text.terms import term_ids
 PAIRS = 4
 OWN_WORDS_BELOW_BYTES = 1200  # a note this short says more in its own passages than in its gist
 EXCERPT_BYTES, SUBSTANTIAL_BYTES = 280, 50
+SENTENCES_OF_PASSAGE, LEAST_TERMS = 6, 4
 TEMPLATE_CHARACTERS = 20
 SAME_NEWS_FROM_COSINE = 0.85
 SHARED_WORDS_WEIGHT = 0.5
-SAME_MATTER_FROM_LIKENESS = 0.33  # of meaning, apart from what the whole vault shares, plus that of words
+SAME_MATTER_FROM_LIKENESS = 0.42  # of meaning, apart from what the whole vault shares, plus that of words
 REDUNDANCY_WEIGHT = 0.5
+
+_SIGNPOST = re.compile(r"^#| > ")  # a line of tags, or a link to a heading
 
 
 class Entry(NamedTuple):
@@ -36,26 +43,28 @@ class Entry(NamedTuple):
 class Dossiers:
     """Entities overlap, so a pair goes to the first that wants it, and the next looks further."""
 
-    def __init__(self, tables: Tables, keywords: KeywordIndex) -> None:
-        self._tables, self._keywords = tables, keywords
+    def __init__(self, tables: Tables, keywords: KeywordIndex, embedding: Embedding) -> None:
+        self._tables, self._keywords, self._embedding = tables, keywords, embedding
         self._taken: list[tuple[Entry, Entry]] = []
 
-    def pairs(self, about: Array, sample: list[int]) -> list[list[Entry]]:
+    def pairs(self, name: str, about: Array, sample: list[int]) -> list[list[Entry]]:
         """`about` is the entity's passages. The best pair is first, and each is in date order."""
-        found = dict(_candidates(self._tables, about, sample))
-        entries, vectors = list(found), np.array(list(found.values()))
+        entries = list(dict.fromkeys(_candidates(self._tables, about, sample)))
+        if len({entry.note for entry in entries}) < 2:
+            return []
+        vectors = dequantise(self._embedding.codes([without_additions(entry.text) for entry in entries]))
         topics = unit(vectors - self._tables.mean_vector)
-        likeness = topics @ topics.T + SHARED_WORDS_WEIGHT * self._tf_idf_cosines(entries)
+        likeness = topics @ topics.T + SHARED_WORDS_WEIGHT * self._tf_idf_cosines(entries, name)
         openings = np.array([entry.text[:TEMPLATE_CHARACTERS] for entry in entries])
         likeness[openings[:, None] == openings] -= 1  # lines of one template are alike whatever they go on to say
         chosen = [(entries[a], entries[b]) for a, b in _varied(self._merits(entries, vectors, likeness), likeness)]
         self._taken += chosen
         return [in_date_order(self._tables, list(pair)) for pair in chosen]
 
-    def _tf_idf_cosines(self, entries: list[Entry]) -> Array:
+    def _tf_idf_cosines(self, entries: list[Entry], name: str) -> Array:
         """Vectors alone pair sentences of one shape, such as any two outings. A shared rare word marks one matter."""
         terms = [set(term_ids(without_additions(entry.text))) for entry in entries]
-        vocabulary = sorted(set[int]().union(*terms))
+        vocabulary = sorted(set[int]().union(*terms).difference(term_ids(name)))
         idf = self._keywords.idf(self._keywords.frequencies(vocabulary))
         weighted = unit(np.array([[term in own for term in vocabulary] for own in terms]) * idf)
         return np.asarray(weighted @ weighted.T)
@@ -92,18 +101,18 @@ def statements_about(tables: Tables, about: set[int], passage: int) -> Iterator[
                 yield Entry(note, label, text, passages), tables.key_vectors.at(key)
 
 
-def _candidates(tables: Tables, about: Array, sample: list[int]) -> Iterator[tuple[Entry, Array]]:
-    """Each with its vector. A passage that has no gist speaks for itself."""
+def _candidates(tables: Tables, about: Array, sample: list[int]) -> Iterator[Entry]:
+    """A passage that has no statement speaks for itself, by the sentence: shown more, a model asks about the rest."""
     passages = set(about.tolist())
     for passage in sample:
         note = tables.passage_note.item(passage)
         is_short = _size(tables, note) < OWN_WORDS_BELOW_BYTES
-        statements = [] if is_short else list(statements_about(tables, passages, passage))
+        statements = [] if is_short else [entry for entry, _ in statements_about(tables, passages, passage)]
         yield from statements
-        if not statements:
-            text = _shortened(tables.passage_text.text(passage))
-            entry = Entry(note, label_of(tables, note), text, range(passage, passage + 1))
-            yield entry, tables.vectors.at(tables.passage_vector.item(passage))
+        for sentence in [] if statements else sentences_of(tables, np.array([passage]))[:SENTENCES_OF_PASSAGE]:
+            if len(sentence.terms) >= LEAST_TERMS and not _SIGNPOST.search(sentence.text):
+                text = _shortened(sentence.lead + sentence.text)
+                yield Entry(note, label_of(tables, note), text, range(passage, passage + 1))
 
 
 def _varied(merits: Array, likeness: Array) -> Iterator[tuple[int, int]]:

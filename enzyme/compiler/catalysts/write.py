@@ -32,7 +32,7 @@ class CatalystRequest:
         self._sample = sample
         self._name = tables.entity_name.text(entity)
         self._about = entity_passages(tables, vetter.keywords, entity, tables.entity_notes[entity])
-        self._pairs = dossiers.pairs(self._about, sample)
+        self._pairs = dossiers.pairs(self._name, self._about, sample)
         self._summary = typical_statements(tables, self._about, sample, vetter.vector_of(self._name))
         self.prompts: list[str] = [_PROMPTS.request(self._name, pair) for pair in self._pairs]
 

@@ -36,6 +36,9 @@ def attach_gists(tables: Tables, gists: Sequence[Gist], codebook: Codebook) -> N
             keywords.add(term_ids(text))
     tables.key_gist = np.array(owners, np.int32)
     tables.key_passages = np.array(passages, np.int32).reshape(-1, 2)
+    tables.key_is_theme = np.array(
+        [text in gist.themes for gist in tables.gists for text, *_ in gist.search_keys], bool
+    )
     tables.key_vectors = Vectors.of_codes(codebook.codes(texts, len(tables.mean_vector)))
     tables.key_keywords = keywords.build()
 

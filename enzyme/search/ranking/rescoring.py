@@ -16,12 +16,11 @@ from enzyme.arrays import Array, highest
 from enzyme.models.reranker import Reranker
 from enzyme.search.ranking.ranker import ROW, WEIGHTS, Ranker, Ranking
 from enzyme.search.ranking.regions import SHORT_NOTE_PASSAGES, with_regions
+from enzyme.search.ranking.signals import SCATTER
 from enzyme.search.ranking.statements import MARK_NAMES, Statements
 from enzyme.search.visibility import Visibility
 
 LEAST_RESCORED_PASSAGES, MOST_RESCORED_PASSAGES = 64, 512
-# A note's focus runs from 0 to 1, where all of its passages mean the same. Between these, it is partly scattered.
-SCATTERED_BELOW_FOCUS, FOCUSED_FROM = 0.4, 0.7
 
 # For the passages of scattered notes, added to the score: more or less of each signal, as a share of its weight,
 SIGNAL_CHANGES = {"keywords": 0.5, "nearby_keywords": 1.2, "neighbours": 1.3, "note_keywords": 0.1, "entities": 1.2}
@@ -37,7 +36,6 @@ RERANKED_PASSAGES = 24
 LOGIT_WEIGHT = 0.5
 LEAD_UP_CHARACTERS = 200
 
-_SCATTER = np.interp(np.arange(256) / 255, (SCATTERED_BELOW_FOCUS, FOCUSED_FROM), (1, 0))  # by the stored byte
 _SIGNAL_CHANGES = np.array([SIGNAL_CHANGES.get(name, 0) for name in WEIGHTS], np.float32)
 _MARK_WEIGHTS = np.array([MARK_WEIGHTS[name] for name in MARK_NAMES], np.float32)
 
@@ -91,7 +89,7 @@ class Rescorer:
         scores = np.add.reduce(signals) - signals[ROW["exact"]]  # whose lead would swamp all else
         notes = tables.passage_note.take(passages)
         is_short = tables.note_size.take(notes) <= SHORT_NOTE_PASSAGES
-        scatter = np.where(is_short, _SCATTER.take(tables.note_focus.take(notes)), 0)
+        scatter = np.where(is_short, SCATTER.take(tables.note_focus.take(notes)), 0)
         if highest(scatter) > 0:
             merits = self._merits(ranking, passages, signals, scores)
             # Only the differences count, so that a scattered note gains nothing on a focused one.

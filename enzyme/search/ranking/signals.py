@@ -36,10 +36,13 @@ DAYS_AFTER_PERIOD, DAYS_BEFORE_PERIOD = 7, 7 / 3  # a note this far out gets 1/e
 LEAST_VAGUENESS = 0.1
 # A few words that no passage has are a theme. A whole note, or its gist, shows one better than any passage does.
 THEME_TERMS = 4  # a query of twice as many is no theme at all
-NOTE_THEME_BOOST, GIST_THEME_BOOST = 10, 1.5
+NOTE_THEME_BOOST, GIST_THEME_BOOST, STATEMENT_THEME_BOOST = 10, 4, 1.5
 GIST_KEYWORD_WEIGHT = 1.5
 MOST_GIST_LEAD = 3  # over the best passage, which has 1
 TITLE_OVER_EXACT_WORDS = 2.0
+# A note's focus runs from 0 to 1, where all of its passages mean the same. Between these, it is partly scattered.
+SCATTERED_BELOW_FOCUS, FOCUSED_FROM = 0.4, 0.7
+SCATTER = np.interp(np.arange(256) / 255, (SCATTERED_BELOW_FOCUS, FOCUSED_FROM), (1, 0))  # by the stored byte
 
 _IS_LEAD_IN_BYTE = np.isin(np.arange(256), list(b"?:"))
 _SQUARED_FOCUS = np.linspace(0, 1, 256, dtype=np.float32) ** 2  # by the stored byte
@@ -188,13 +191,21 @@ class Signals:
         return np.where(self._pool.among(self._query.date_mentions), 1.0, nearness)
 
     def _gists(self, keys: KeyMatches) -> Array:
-        """The best key that leads to each passage, on the scales of the passages' own cosines and BM25."""
-        cosines, bm25 = (keys.best_at(self._pool.passages, values) for values in (keys.cosines, keys.bm25))
+        """The best theme and statement that lead to each passage, on the scales of the passages' cosines and BM25.
+
+        A statement picks one fact out of a note about many things. In a focused note, it adds little.
+        """
         median, lead = self._pool.scale.bounds(self._cosines)
-        by_meaning = np.clip((cosines - median) / max(lead, _TINY), 0, MOST_GIST_LEAD)
-        by_keywords = bm25 / max(highest(np.add.reduce(self._term_scores)), highest(bm25), _TINY)
-        meaning_weight = self._vector_weight * (1 + GIST_THEME_BOOST * self._abstractness)
-        return np.asarray(meaning_weight * by_meaning + GIST_KEYWORD_WEIGHT * by_keywords)
+        by_meaning = np.clip((keys.cosines - median) / max(lead, _TINY), 0, MOST_GIST_LEAD)
+        by_keywords = keys.bm25 / max(highest(np.add.reduce(self._term_scores)), highest(keys.bm25), _TINY)
+
+        def best(is_wanted: Array, boost: float) -> Array:
+            meaning, keywords = (keys.best_at(self._pool.passages, it * is_wanted) for it in (by_meaning, by_keywords))
+            return self._vector_weight * (1 + boost * self._abstractness) * meaning + GIST_KEYWORD_WEIGHT * keywords
+
+        is_theme = self._tables.key_is_theme.take(keys.keys)
+        scatter = SCATTER.take(self._tables.note_focus.take(self._pool.owners))
+        return np.asarray(best(is_theme, GIST_THEME_BOOST) + scatter * best(~is_theme, STATEMENT_THEME_BOOST))
 
     def _catalysts(self, leads: Leads) -> Array:
         """They count most for a vague query, whose words no passage has."""
