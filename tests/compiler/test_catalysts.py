@@ -38,6 +38,7 @@ def written(vault, question=GOOD):
         pytest.param("Why did Marek blame the stoneware firing for the dusty bisque?", id="an invented name"),
         pytest.param("Why did 40 stoneware pots have dusty bisque?", id="an invented number"),
         pytest.param("Why did the celadon kiln crack where the bisque was dusty?", id="details mixed up"),
+        pytest.param("Does the cracked kiln door connect to the celadon glaze that crawls?", id="one word of its own"),
         pytest.param("Did jealous rivals sabotage the expensive kiln and poison the glaze?", id="a false premise"),
     ],
 )

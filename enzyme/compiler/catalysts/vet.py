@@ -11,13 +11,17 @@ from enzyme.artifact.tables import Tables
 from enzyme.artifact.vectors import dequantise
 from enzyme.compiler.catalysts.dossier import Entry
 from enzyme.compiler.embedding import Embedding
+from enzyme.compiler.gists.entailment import HARMLESS
 from enzyme.text.bm25 import KeywordIndex, Matches
 from enzyme.text.claims import Claim, Known
+from enzyme.text.language import is_foreign
 from enzyme.text.terms import term_ids
 
 MAX_CHARACTERS = 260
 DUPLICATE_FROM_COSINE = 0.9  # between two questions
-SUPPORTED_SHARE = 0.6  # of a sentence's terms, which the entries must have
+# Of a question's terms, the share that the entries must have. One word of the model's own can be a false premise, but
+# only in English is it known which words merely relate the entries.
+SUPPORTED_SHARE, SUPPORTED_FOREIGN_SHARE = 1.0, 0.6
 LEAST_NOTES = 2
 RETRIEVED_WITHIN_NOTES, PASSAGES_SEARCHED = 5, 40  # by vector or by BM25
 
@@ -27,7 +31,9 @@ _SPEAKS_OF_PROMPT = re.compile(r"\bentr(?:y|ies)\b|…", re.IGNORECASE)
 _RELATING = """change shift evolve develop tension conflict contrast pattern repeat recur relate relationship connect
     connection link compare differ difference similar affect impact influence reflect reveal role balance despite fit
     between over time early earlier later now still keep topic subject theme main key point idea purpose mean align
-    thing way reason might approach experience feel feeling view focus significance initial initially decision fact"""
+    thing way reason might approach experience feel feeling view focus significance initial initially decision fact
+    transition previous previously recent recently ongoing detail aspect issue problem emphasis background"""
+_ABSTRACT_NOUN = re.compile(r"\b[a-z]{4,}(?:tion|ity|ness)s?\b")  # mostly restates one of the entries' verbs
 
 
 class Premises:
@@ -37,7 +43,7 @@ class Premises:
         self._claims = [Claim(f"{entry.label}\n{entry.text}") for entry in entries]
         sources = [Claim(tables.passage_text.text(passage)) for entry in entries for passage in entry.passages]
         self._known = Known([Claim(name), *self._claims, *sources])
-        self._says_nothing = Claim(f"{_RELATING} {name}").terms
+        self._says_nothing = Claim(f"{_RELATING} {HARMLESS} {name}").terms
 
     def bear_out(self, question: str) -> bool:
         """It speaks of one note and then of the other. Going back would give a detail of one to the other."""
@@ -45,9 +51,10 @@ class Premises:
             return False
         if len(self._entries_in_turn(question)) != len(self._claims):
             return False
-        terms = self._terms_of(question)
+        terms = self._terms_of(_ABSTRACT_NOUN.sub("", question).replace("-", " "))
         is_invented = any(self._known.unknown_details(question, may_open_with_name=False))
-        return not is_invented and len(terms & self._known.terms) >= SUPPORTED_SHARE * len(terms)
+        share = SUPPORTED_FOREIGN_SHARE if is_foreign(question) else SUPPORTED_SHARE
+        return not is_invented and len(terms & self._known.terms) >= share * len(terms)
 
     def _entries_in_turn(self, sentence: str) -> list[int]:
         """Whose words it uses, run by run. A word that both entries have belongs to neither."""

@@ -23,7 +23,7 @@ HEDGE_REACHES_WORDS = 3
 REPORTING = """share express discuss emphasize emphasise highlight stress explain ask question argue acknowledge recall
     tell respond reply raise experience importance regarding particularly propose believe think agree confirm
     mention say state suggest describe note"""
-_HARMLESS = "attend find feel enjoy appreciate consider include involve contain receive use due"
+HARMLESS = "attend find feel enjoy appreciate consider include involve contain receive use due"
 
 _HEDGE = re.compile(r"(?i)\b(?:not|no|never|nobody|nothing|without|cannot|if|unless|might|maybe|perhaps)\b|n['’]t\b")
 _PRONOUN = re.compile(r"(?:He|She|They|It|His|Her|Their|Both)\b")
@@ -40,7 +40,7 @@ class Entailment:
 
     def __init__(self, sentences: Sequence[Sentence], speakers: dict[str, set[str]], title: str) -> None:
         self._sentences, self._speakers = sentences, speakers
-        self._given = Claim(f"{title}\n{REPORTING} {_HARMLESS}").implied_terms.union(*speakers.values())
+        self._given = Claim(f"{title}\n{REPORTING} {HARMLESS}").implied_terms.union(*speakers.values())
         self._terms = [Claim(it.lead + it.text).implied_terms for it in sentences]
         self._is_english = not is_foreign(" ".join(it.text for it in sentences))
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from enzyme.arrays import Array, ranges
 from enzyme.artifact.tables import Tables
-from enzyme.search.covering.gists import with_gists
+from enzyme.search.covering.gists import terms_in_gists, with_gists
 from enzyme.search.covering.salience import term_weights
 from enzyme.search.covering.selection import EXCERPT_BYTES, Selection, joint
 from enzyme.search.covering.sentences import Sentence, even_sample, sentences_of
@@ -20,6 +20,7 @@ from enzyme.search.snapshot import Snapshot
 
 LEAST_CANDIDATE_BYTES, CANDIDATE_BYTES_PER_BYTE = 120_000, 4  # beyond this much text, an even sample stands in
 LARGEST_PARTIAL_SHARE = 0.99
+GIST_TERM_WEIGHT = 3
 
 
 class Covering(NamedTuple):
@@ -41,6 +42,9 @@ def cover(snapshot: Snapshot, notes: Array, budget: int) -> Covering:
     if tables.has_gists:
         sentences = with_gists(tables, sentences)
     weights = term_weights(tables, snapshot.ranker.passage_keywords, sentences)
+    if tables.has_gists and len(notes) > 1:  # the many gists of one long note have nearly all of its terms
+        for term in terms_in_gists(tables, notes.tolist()) & weights.keys():
+            weights[term] *= GIST_TERM_WEIGHT
     chosen = Selection(tables, sentences, weights, room).choose()
     kept = sum(len(sentence.text.encode()) for sentence in chosen)
     return Covering(list(_joined(tables, chosen)), min(LARGEST_PARTIAL_SHARE, kept / max(1, total)))
