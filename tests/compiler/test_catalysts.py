@@ -1,4 +1,6 @@
+import itertools
 import json
+import random
 import re
 import shutil
 
@@ -206,15 +208,18 @@ def test_copies_namesakes_and_refusals_are_paid_for_once(make_vault):
     assert calls_until_settled(vault) == 1  # for the new folder
     write_files(vault, {f"{name}.md": f"Letters from {name} about sailing. [[Old/Ada]] [[Ada]]" for name in "xy"})
     calls_until_settled(vault)
-    write_files(vault, {"Loss.md": "It still hurts. #grief", ".enzyme/config.toml": 'pin = ["grief"]'})
+    write_files(
+        vault, {"Loss.md": "Losing him still hurts every morning. #grief", ".enzyme/config.toml": 'pin = ["grief"]'}
+    )
     assert calls_until_settled(vault) == 0  # one note makes no pair
-    write_files(vault, {"Coat.md": "His coat hangs by the door. #grief", "Year.md": "A year has gone by. #grief"})
+    write_files(vault, {"Coat.md": "His coat hangs by the front door. #grief", "Year.md": "A year on. #grief"})
     assert calls_until_settled(vault, lambda _: "I cannot help with that.") == 1
 
 
 def test_topics_settle_as_they_are_redrawn_and_the_guide_changes(make_vault, tmp_path):
     texts = [text.split(" #")[0] for text in NOTES.values()]
-    vault = make_vault({f"{number}.md": f"{texts[number % 5]} Day {number}." for number in range(20)})
+    others = random.Random(0).sample(list(itertools.permutations(texts, 2)), 20)
+    vault = make_vault({f"{number}.md": " ".join(pair) for number, pair in enumerate(others)})
     for step in range(8):
         write_files(vault, {f"new {step}.md": f"Something else happened: {texts[step % 5]}"})
         (tmp_path / "guide").write_text(f"Guide {step // 3}")
@@ -225,8 +230,8 @@ def test_topics_settle_as_they_are_redrawn_and_the_guide_changes(make_vault, tmp
 
 
 def test_what_only_comments_say_reaches_no_model(make_vault):
-    note = "---\nsummary: fine %% hush %%\n---\nA quiet day by the river. %% [[Hush lawyer]] #hushplan %%"
-    vault = make_vault({"a.md": note, "b.md": note + " Again."})
+    note = "---\nsummary: fine %% hush %%\n---\nA quiet day by the muddy river. %% [[Hush lawyer]] #hushplan %%"
+    vault = make_vault({"a.md": note, "b.md": note.replace("quiet day by", "heron caught eels in")})
     with catalyst_server() as server:
         enzyme.compile(vault, base_url=server.url)
     index = enzyme.Index.open(vault)

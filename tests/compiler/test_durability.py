@@ -49,7 +49,9 @@ def test_a_kill_at_every_step_of_a_refresh_leaves_a_valid_index(compiled, tmp_pa
 
 
 def test_catalysts_finished_before_a_kill_are_not_paid_for_again(make_vault):
-    vault, answered, stalled = make_vault(NOTES), [], threading.Event()
+    texts = [text.split(" #")[0] for text in NOTES.values()]
+    pairs = {f"{tag}{side}.md": f"{texts[tag - side]} #tag{tag}" for tag in range(5) for side in range(2)}
+    vault, answered, stalled = make_vault(pairs), [], threading.Event()
 
     def answer_two(request):
         if len(answered) >= 2:
@@ -68,7 +70,7 @@ def test_catalysts_finished_before_a_kill_are_not_paid_for_again(make_vault):
         process.wait()
         stalled.set()
     with catalyst_server() as server:
-        whole = enzyme.compile(make_vault(NOTES), base_url=server.url).model_calls
+        whole = enzyme.compile(make_vault(pairs), base_url=server.url).model_calls
         assert enzyme.compile(vault, base_url=server.url).model_calls <= whole - saved
 
 

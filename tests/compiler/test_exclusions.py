@@ -12,8 +12,8 @@ from tests.support.systems import needs_symlinks
 from tests.support.vaults import everything_stored, paths, run_enzyme, write_files
 
 SECRET = {
-    "Areas/Private/Deep/Zugzwang.md": "The zugzwang diagnosis frightened me. #garden #secret [[Ada]]",
-    "Areas/Private/Deep/More.md": "---\na: b: zugzwang\n---\nThe zugzwang pills help. #garden #secret",
+    "Areas/Private/Deep/Zugzwang.md": "The zugzwang diagnosis frightened me badly. #garden #secret [[Ada]]",
+    "Areas/Private/Deep/More.md": "---\na: b: zugzwang\n---\nThe zugzwang pills help me sleep. #garden #secret",
 }
 RULES = [{".enzymeignore": "Areas/Private"}, {".enzyme/config.toml": 'exclude_tags = ["secret"]'}]
 
