@@ -126,6 +126,12 @@ def test_a_statement_that_only_has_the_notes_words_is_a_search_key_and_never_sho
     assert is_shown or statement not in repr([summaries, index.petri(), index.catalyze(statement).results])
 
 
+def test_a_model_that_only_copies_leaves_no_search_keys(make_vault):
+    vault = make_vault({DAY: DIARY})
+    read(vault, saying("The council did not approve the new track.", themes=["trouble with officials"]))
+    assert [gist.search_keys for gist in enzyme.Index.open(vault).snapshot.tables.gists] == [[]]
+
+
 def test_a_statement_loses_the_models_commentary(make_vault):
     vault = make_vault({DAY: VISIT})
     read(vault, saying(SOLD.replace(".", ", suggesting poverty.")))

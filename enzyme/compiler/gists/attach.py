@@ -1,6 +1,8 @@
 """Gists go in. Those whose sections are still in the index come out as columns, with their search keys."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 import msgpack
 import numpy as np
@@ -46,21 +48,27 @@ def attach_gists(tables: Tables, gists: Sequence[Gist], codebook: Codebook) -> N
 def _placed(tables: Tables, gists: Sequence[Gist]) -> Iterator[tuple[int, Gist]]:
     """Each with its first passage."""
     starts = rows_by_value(tables.passage_key, np.array([gist.opening for gist in gists], np.uint64))
+
+    @cache  # thousands of notes may open with one line of a template
+    def starts_by_checksum(opening: int, size: int) -> dict[int, list[int]]:
+        found = defaultdict(list)
+        for start in starts.get(opening, []):
+            if start + size <= tables.note_start.item(tables.passage_note.item(start) + 1):
+                found[checksum(tables, range(start, start + size))].append(start)
+        return found
+
     is_taken = np.zeros(len(tables.passage_key), bool)
     seen: set[tuple[int, int]] = set()
     for gist in reversed(gists):
         if (gist.checksum, gist.label) in seen:
             continue
         seen.add((gist.checksum, gist.label))
-        for start in starts.get(gist.opening, []):
-            stop = start + gist.size
-            if not is_taken[start:stop].any() and _is_of(gist, tables, range(start, stop)):
-                is_taken[start:stop] = True
+        for start in starts_by_checksum(gist.opening, gist.size).get(gist.checksum, []):
+            section = slice(start, start + gist.size)
+            if not is_taken[section].any() and _has_label_of(gist, tables, tables.passage_note.item(start)):
+                is_taken[section] = True
                 yield start, gist
 
 
-def _is_of(gist: Gist, tables: Tables, section: range) -> bool:
-    note = tables.passage_note.item(section.start)
-    if section.stop > tables.note_start[note + 1] or checksum(tables, section) != gist.checksum:
-        return False
+def _has_label_of(gist: Gist, tables: Tables, note: int) -> bool:
     return not gist.label or gist.label == text_key(label_of(tables, note))

@@ -62,8 +62,7 @@ class Source:
             if not self._bears_out(text, facts, claims[first : last + 1]):
                 continue
             said.append(terms)
-            is_copy = name_key(text) in name_key(self._text)
-            if not is_copy and (behind := self._entailment.sentences_behind(text)):
+            if not self.is_copy(text) and (behind := self._entailment.sentences_behind(text)):
                 first, last = (behind[end].passage - self._section.start for end in (0, -1))
                 entailed.append(Statement(self._dated(text), first, last))
             else:
@@ -72,7 +71,10 @@ class Source:
 
     def vetted_themes(self, themes: list[str]) -> list[str]:
         """They are abstract, so their words need not be the note's. Those with other words only serve to find it."""
-        return [theme for theme in dict.fromkeys(themes) if len(theme) <= MAX_THEME_CHARACTERS]
+        return [it for it in dict.fromkeys(themes) if len(it) <= MAX_THEME_CHARACTERS and not self.is_copy(it)]
+
+    def is_copy(self, text: str) -> bool:
+        return name_key(text) in name_key(self._text)
 
     def label_behind(self, texts: list[str]) -> int:
         """The label's key, if these words took anything from it. Otherwise they hold under any name and date."""

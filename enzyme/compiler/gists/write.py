@@ -13,6 +13,7 @@ from enzyme.models.chat.protocol import object_of
 from enzyme.search.covering.sentences import Sentence
 from enzyme.search.visibility import Visibility
 from enzyme.text.english import FILLER
+from enzyme.text.relative_dates import without_additions
 from enzyme.text.terms import term_ids
 
 MAX_REPLY_TOKENS = 300
@@ -48,8 +49,10 @@ class GistRequest:
     def result(self, replies: list[str], model: str) -> Gist:
         source, section, (reply,) = self._source, self._section, replies
         statements, hints = source.vetted(strings_under("summary", reply)[:MOST_STATEMENTS])
-        # A model that gave nothing true has not understood the section, so its themes go too.
-        themes = source.vetted_themes(strings_under("underlying_issues", reply)[:THEMES]) if statements or hints else []
+        themes = source.vetted_themes(strings_under("underlying_issues", reply)[:THEMES])
+        # A model that said nothing true in its own words has not understood the section.
+        if all(source.is_copy(without_additions(it.text)) for it in statements + hints):
+            themes, hints = [], []
         label = source.label_behind([*(it.text for it in statements + hints), *themes])
         opening = self._tables.passage_key.item(section.start)
         return Gist(opening, len(section), checksum(self._tables, section), label, model, statements, themes, hints)

@@ -13,7 +13,7 @@ from enzyme.text.terms import term_ids
 MOST_GISTS = 300
 TOPICS_LEAD = "Topics: "
 
-_ASSERTS = re.compile(r"\b(?:is|are|was|were|has|have|had|will|can|should)\b")
+_ASSERTS = re.compile(r"\b(?:is|are|was|were|has|have|had|will|can|should|I|he|she|it|we|they|been|no|not)\b")
 
 
 def with_gists(tables: Tables, sentences: list[Sentence]) -> list[Sentence]:
