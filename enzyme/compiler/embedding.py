@@ -15,6 +15,7 @@ from enzyme.compiler.job import Job
 from enzyme.models.embedder.base import Embedder, unit
 from enzyme.models.embedder.load import embedder_for, load_embedder
 from enzyme.models.embedder.source import Source, find_source, first_source
+from enzyme.text.relative_dates import without_additions
 
 CHECKPOINT_SECONDS = 0.5
 _ROWS_AT_ONCE = 2048
@@ -111,7 +112,7 @@ class Codebook:
         if old:
             self._known.update(zip((text for _, text in old.catalysts), old.catalyst_vectors.codes, strict=True))
         if old and old.has_gists:
-            keys = (key.text for gist in old.gists for key in gist.search_keys)
+            keys = (without_additions(key.text) for gist in old.gists for key in gist.search_keys)
             self._known.update(zip(keys, old.key_vectors.codes, strict=True))
 
     def codes(self, texts: Sequence[str], width: int) -> Array:

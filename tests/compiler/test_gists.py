@@ -259,6 +259,13 @@ def test_gists_are_shipped_hidden_at_once_and_purged(make_vault, tmp_path):
     assert not re.search(b"tandem|letting go", everything_stored(vault) + (tmp_path / "shipped").read_bytes())
 
 
+def test_a_statement_with_a_spelled_out_date_is_shipped_with_its_vector(make_vault, tmp_path):
+    vault = make_vault({DAY: VISIT})
+    read(vault, saying("Mara sold a tandem bicycle yesterday."))
+    run_enzyme("export", tmp_path / "shipped", "-p", vault)
+    assert statements_in(tmp_path / "shipped") == ["Mara sold a tandem bicycle yesterday (= 8 March 2024)."]
+
+
 def test_gists_outlive_a_short_absence_and_a_cut_index(make_vault, tmp_path):
     vault = make_vault({DAY: VISIT, "Tax.md": "File by January."})
     read(vault, saying(SOLD))
