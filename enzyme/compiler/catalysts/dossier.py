@@ -108,11 +108,14 @@ def _candidates(tables: Tables, about: Array, sample: list[int]) -> Iterator[Ent
         note = tables.passage_note.item(passage)
         is_short = _size(tables, note) < OWN_WORDS_BELOW_BYTES
         statements = [] if is_short else [entry for entry, _ in statements_about(tables, passages, passage)]
-        yield from statements
-        for sentence in [] if statements else sentences_of(tables, np.array([passage]))[:SENTENCES_OF_PASSAGE]:
-            if len(sentence.terms) >= LEAST_TERMS and not _SIGNPOST.search(sentence.text):
-                text = _shortened(sentence.lead + sentence.text)
-                yield Entry(note, label_of(tables, note), text, range(passage, passage + 1))
+        yield from statements or _own_sentences(tables, note, passage)
+
+
+def _own_sentences(tables: Tables, note: int, passage: int) -> Iterator[Entry]:
+    label = label_of(tables, note)
+    for sentence in sentences_of(tables, np.array([passage]))[:SENTENCES_OF_PASSAGE]:
+        if len(sentence.terms) >= LEAST_TERMS and not _SIGNPOST.search(sentence.text):
+            yield Entry(note, label, _shortened(sentence.lead + sentence.text), range(passage, passage + 1))
 
 
 def _varied(merits: Array, likeness: Array) -> Iterator[tuple[int, int]]:

@@ -29,18 +29,17 @@ def attach_gists(tables: Tables, gists: Sequence[Gist], codebook: Codebook) -> N
     tables.gist_record = Ragged.of_bytes(map(msgpack.packb, tables.gists))
     tables.gist_start = np.array([start for start, _ in placed], np.int32)
 
-    owners, passages, texts, keywords = [], [], [], PostingsBuilder()
+    owners, passages, is_theme, texts, keywords = [], [], [], [], PostingsBuilder()
     for row, (start, gist) in enumerate(placed):
         for text, first, last in gist.search_keys:
             owners.append(row)
             passages.append((start + first, start + last))
+            is_theme.append(text in gist.themes)
             texts.append(without_additions(text))  # spelled-out dates would make all dated statements look alike
             keywords.add(term_ids(text))
     tables.key_gist = np.array(owners, np.int32)
     tables.key_passages = np.array(passages, np.int32).reshape(-1, 2)
-    tables.key_is_theme = np.array(
-        [text in gist.themes for gist in tables.gists for text, *_ in gist.search_keys], bool
-    )
+    tables.key_is_theme = np.array(is_theme, bool)
     tables.key_vectors = Vectors.of_codes(codebook.codes(texts, len(tables.mean_vector)))
     tables.key_keywords = keywords.build()
 
